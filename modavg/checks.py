@@ -1,0 +1,66 @@
+"""Checks of arguments, with errors that name the argument."""
+
+from collections.abc import Collection
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[np.float64]
+Index = NDArray[np.intp]
+Seed = int | np.random.Generator | np.random.RandomState | None
+
+
+def finite(name: str, value: ArrayLike, ndim: int | None = None) -> Array:
+    """Return `value` as a float array with no NaN or infinity."""
+    try:
+        array = np.asarray(value)
+        array = array.astype(float, casting="unsafe" if array.dtype == object else "same_kind", copy=False)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold real numbers, in a dense array: {error}") from None
+    if ndim is not None and array.ndim != ndim:
+        raise ValueError(f"{name} must have {ndim} dimension(s), but its shape is {array.shape}.")
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} contains NaN or infinity. Drop or fill those values first.")
+    return array
+
+
+def nonnegative(name: str, value: ArrayLike, ndim: int | None = None) -> Array:
+    array = finite(name, value, ndim)
+    if (array < 0).any():
+        raise ValueError(f"{name} must be 0 or more, got {array.min()}.")
+    return array
+
+
+def positive(name: str, value: ArrayLike, ndim: int | None = None) -> Array:
+    array = finite(name, value, ndim)
+    if (array <= 0).any():
+        raise ValueError(f"{name} must be above 0, got {array.min()}.")
+    return array
+
+
+def fraction(name: str, value: ArrayLike, ndim: int | None = None) -> Array:
+    array = finite(name, value, ndim)
+    if (outside := (array <= 0) | (array > 1)).any():
+        raise ValueError(f"{name} must be in (0, 1], got {array[outside].flat[0]}.")
+    return array
+
+
+def count(name: str, value: object, least: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number, {least} or more, got {value!r}.")
+    return int(value)
+
+
+def one_of(name: str, value: object, options: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in options:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, got {value!r}.")
+
+
+def regression_data(X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
+    X, y = finite("X", X, 2), finite("y", y, 1)
+    if len(X) != len(y):
+        raise ValueError(f"X has {len(X)} rows but y has {len(y)}. Give one value of y for each row.")
+    if not X.size:
+        raise ValueError(f"X needs at least one row and one column, but its shape is {X.shape}.")
+    return X, y

@@ -1,0 +1,71 @@
+"""Gram matrices of blocks of one matrix, and their Cholesky factors."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.linalg.lapack import dpocon, dpotrf
+
+from modavg.checks import Array, Index
+
+# A Gram matrix squares the condition number; past this, Cholesky keeps fewer than seven digits.
+MIN_RCOND = 2e-9
+CACHED_ENTRIES = 2**16
+
+
+def block(A: Array, rows: Index | None, columns: Index | None) -> Array:
+    """``A[rows][:, columns]``, copying whole contiguous slices first. None takes all."""
+    if A.strides[0] < A.strides[1]:
+        return block(A.T, columns, rows).T
+    A = A if rows is None else A[rows]
+    return A if columns is None else A.take(columns, axis=1)
+
+
+def row_chunks(n: int, width: int) -> Iterator[slice]:
+    """Runs of rows that are short enough to stay in cache and long enough for BLAS."""
+    step = max(8 * width, CACHED_ENTRIES // max(width, 1))
+    return (slice(start, start + step) for start in range(0, n, step))
+
+
+def gram(A: Array, rows: Index, columns: Index | None) -> Array:
+    """``Z.T @ Z`` for a block ``Z`` of `A`, without holding all of ``Z``."""
+    width = A.shape[1] if columns is None else len(columns)
+    pieces = (block(A, rows[chunk], columns) for chunk in row_chunks(max(len(rows), 1), width))
+    first = next(pieces)
+    total = first.T @ first
+    for Z in pieces:
+        total += Z.T @ Z
+    return total
+
+
+class SharedGram:
+    """Gram matrices of blocks of `A`, cut from that of all of `A` if the planned blocks make that cheaper."""
+
+    def __init__(self, A: Array, shapes: Sequence[tuple[int, int]]) -> None:
+        n, width = A.shape
+        saved = sum(max(2 * rows - n, 0) * columns**2 for rows, columns in shapes)
+        self.A = A
+        self.whole = A.T @ A if width <= n + 2 and saved >= 0.9 * n * width**2 else None
+
+    def __call__(self, rows: Index | None, columns: Index | None) -> tuple[Array, Array]:
+        """The block's Gram matrix, and the diagonal that its rounding errors are relative to."""
+        n = len(self.A)
+        if self.whole is None or (rows is not None and 2 * len(rows) <= n):
+            G = gram(self.A, np.arange(n) if rows is None else rows, columns)
+            return G, G.diagonal().copy()
+        G = self.whole.copy() if columns is None else block(self.whole, columns, columns)
+        size = G.diagonal().copy()
+        if rows is not None and len(rows) < n:
+            G -= gram(self.A, np.delete(np.arange(n), rows), columns)
+        return G, size
+
+
+def cholesky(G: Array, size: Array) -> Array | None:
+    """Overwrite `G` with its lower factor; None if that is too inaccurate, given the diagonal's `size`."""
+    L, failed = dpotrf(G.T, lower=True, overwrite_a=True)
+    if failed:
+        return None
+    # Cholesky is blind to the units of each column, so judge the matrix with those removed.
+    largest = size.max()
+    uneven = largest > 100 * size.min()
+    rcond, _ = dpocon(L / np.sqrt(size)[:, None], 1.0, uplo="L") if uneven else dpocon(L, largest, uplo="L")
+    return L if rcond > MIN_RCOND else None
