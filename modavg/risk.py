@@ -1,0 +1,252 @@
+"""The limiting risk. Theorems 2.1, 2.3 and 2.6 are one formula."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import minimize_scalar
+
+from modavg import checks
+from modavg.candidates import Candidate, check_candidates, overlaps
+from modavg.checks import Array
+
+
+class Risk(NamedTuple):
+    """A limiting risk in two parts: `bias` is what remains without noise, `variance` is what noise adds.
+
+    See :doc:`/chapters/specified`.
+
+    Examples
+    --------
+    >>> Risk(bias=0.5, variance=1.0).total
+    1.5
+    """
+
+    bias: Array
+    variance: Array
+
+    @property
+    def total(self) -> Array:
+        """Bias plus variance."""
+        return self.bias + self.variance
+
+
+def _inflate(missed: Array, rho: Array, noise_var: Array | float) -> Risk:
+    """The final formula, ``h = (noise_var + missed) / (1 - rho) - noise_var``. At the pole all is variance."""
+    pole = rho > 1 - 1e-12
+    slack = np.where(pole, 1, 1 - rho)
+    bias, variance = np.broadcast_arrays(missed / slack, np.where(pole, np.inf, rho * noise_var / slack))
+    return Risk(bias[()], variance[()])
+
+
+_Triple = Sequence[Array]
+
+
+def _isotropic(columns: _Triple, rows: _Triple, signal: _Triple, signal_var: Array, noise_var: Array | float) -> Risk:
+    """Each triple is (first candidate's, second candidate's, shared). Only ratios of the sizes matter."""
+    kept_i, kept_j = (rows[k] / np.maximum(rows[k], columns[k]) for k in (0, 1))
+    rho = rows[2] * columns[2] * kept_i * kept_j / (rows[0] * rows[1])
+    missed = signal_var - kept_i * signal[0] - kept_j * signal[1] + kept_i * kept_j * signal[2]
+    return _inflate(np.where(np.abs(missed) < 1e-13 * np.abs(signal_var), 0, missed), rho, noise_var)
+
+
+def isotropic_risk(
+    candidates: Sequence[Candidate], n: int, p: int, shared_signal: Array, signal_var: float, noise_var: float
+) -> Risk:
+    """Theorem 2.3 from the signal that each pair shares, true or estimated."""
+    if any(c.ridge for c in candidates):
+        raise ValueError("The paper's formulas cover min-norm fits only, but one of candidates has a ridge.")
+    columns, rows, signal = (
+        (pairs.diagonal()[:, None], pairs.diagonal(), pairs)
+        for pairs in (
+            overlaps([c.features for c in candidates], p),
+            overlaps([c.samples for c in candidates], n),
+            shared_signal,
+        )
+    )
+    return _isotropic(columns, rows, signal, np.asarray(signal_var), noise_var)
+
+
+def risk_parts(candidates: Sequence[Candidate], n: int, beta: ArrayLike, noise_var: float) -> Risk:
+    r"""The matrix of :func:`risk_matrix`, split into bias and variance.
+
+    The parts are :math:`B_{ij} / (1 - \rho_{ij})` and :math:`\sigma^2 \rho_{ij} / (1 - \rho_{ij})`,
+    as in equation 22; see :doc:`/chapters/misspecified`. The arguments are those of :func:`risk_matrix`.
+
+    Examples
+    --------
+    >>> parts = risk_parts([Candidate(range(200))], 100, np.full(200, 0.1), noise_var=3.0)
+    >>> parts.bias.round(6), parts.variance.round(6)
+    (array([[1.]]), array([[3.]]))
+    """
+    n, beta = checks.count("n", n), checks.finite("beta", beta, 1)
+    noise_var = float(checks.nonnegative("noise_var", noise_var, 0))
+    candidates = check_candidates(candidates, n, len(beta))
+    shared_signal = overlaps([c.features for c in candidates], len(beta), beta**2)
+    return isotropic_risk(candidates, n, len(beta), shared_signal, float(beta @ beta), noise_var)
+
+
+def risk_matrix(candidates: Sequence[Candidate], n: int, beta: ArrayLike, noise_var: float) -> Array:
+    r"""The limit :math:`H` of Theorems 2.1 and 2.3: weights :math:`w` have risk :math:`w^\top H w`.
+
+    Each entry is :math:`h_{ij} = (\sigma^2 + B_{ij}) / (1 - \rho_{ij}) - \sigma^2`, with :math:`B` and
+    :math:`\rho` as in :doc:`/chapters/misspecified`. Risk leaves out the new row's own noise. It is
+    infinite for a min-norm candidate with as many columns as rows.
+
+    Parameters
+    ----------
+    candidates : list of Candidate
+        The models to average.
+    n : int
+        Rows in the data.
+    beta : array of shape (p,)
+        The true coefficients.
+    noise_var : float
+        The noise variance.
+
+    Returns
+    -------
+    array of shape (m, m)
+
+    Examples
+    --------
+    >>> risk_matrix([Candidate(range(20)), Candidate(range(50))], 100, np.eye(50)[0], 1.0)
+    array([[0.25, 0.25],
+           [0.25, 1.  ]])
+    """
+    return risk_parts(candidates, n, beta, noise_var).total
+
+
+def pair_risk(
+    gamma: Sequence[ArrayLike],
+    eta: Sequence[ArrayLike] = (1, 1, 1),
+    kappa: Sequence[ArrayLike] = (1, 1, 1),
+    *,
+    signal_var: ArrayLike,
+    noise_var: ArrayLike,
+) -> Risk:
+    r"""One entry :math:`h_{ij}` of Theorem 2.3 from ratios alone, for drawing curves. Broadcasts.
+
+    Each triple lists the first candidate's value, the second's and what they share; three equal values
+    give a diagonal entry. The default `kappa` is Theorem 2.1; see :doc:`/chapters/specified`.
+
+    Parameters
+    ----------
+    gamma : triple
+        Columns over n, :math:`(\gamma_i, \gamma_j, \gamma_{ij})`.
+    eta : triple
+        Rows over n, :math:`(\eta_i, \eta_j, \eta_{ij})`.
+    kappa : triple
+        Shares of the signal, :math:`(\kappa_i, \kappa_j, \kappa_{ij})`.
+    signal_var, noise_var : float or array
+        :math:`r^2` and :math:`\sigma^2`.
+
+    Examples
+    --------
+    >>> print(pair_risk((0.5, 0.8, 0.2), signal_var=1, noise_var=1).total)
+    0.25
+    """
+    triples = {}
+    for name, triple in {"gamma": gamma, "eta": eta, "kappa": kappa}.items():
+        if not np.iterable(triple) or len(triple) != 3:
+            raise ValueError(f"{name} must be three values: the first candidate's, the second's, and the shared.")
+        triples[name] = first, second, shared = [checks.nonnegative(name, value) for value in triple]
+        if (shared > np.minimum(first, second) + 1e-9).any():
+            raise ValueError(f"The third value of {name} is what both share, so it cannot exceed the first two.")
+        if name != "gamma" and (first + second - shared > 1 + 1e-9).any():
+            raise ValueError(f"{name} holds shares of a whole, so first + second - shared cannot exceed 1.")
+    checks.positive("eta", np.minimum(*triples["eta"][:2]))
+    signal_var, noise_var = checks.nonnegative("signal_var", signal_var), checks.nonnegative("noise_var", noise_var)
+    signal = [signal_var * share for share in triples["kappa"]]
+    return _isotropic(triples["gamma"], triples["eta"], signal, signal_var, noise_var)
+
+
+def average_of(m: ArrayLike, alone: Array, between: Array) -> Array:
+    """Equation 21, ``D / m + (1 - 1 / m) N``, where a term with no weight counts as 0 even if infinite."""
+    m = np.asarray(m, dtype=float)
+    if not (m >= 1).all():
+        raise ValueError(f"m must be 1 or more (inf is allowed), got {m.min()}.")
+    return (np.where(m == np.inf, 0, alone) / m + (1 - 1 / m) * np.where(m == 1, 0, between))[()]
+
+
+def ensemble_risk(
+    m: ArrayLike, alpha: ArrayLike, eta: ArrayLike, gamma: ArrayLike, signal_var: ArrayLike, noise_var: ArrayLike
+) -> Array:
+    r"""Theorem 2.6: the risk :math:`D / m + (1 - 1 / m) N` of an equally weighted random ensemble.
+
+    All arguments broadcast. See :doc:`/chapters/ensemble`.
+
+    Parameters
+    ----------
+    m : float
+        Members; 1 gives :math:`D` and ``inf`` gives :math:`N`.
+    alpha, eta : float
+        The fractions of the columns and of the rows that each member sees.
+    gamma : float
+        :math:`p / n`.
+    signal_var, noise_var : float
+        :math:`r^2` and :math:`\sigma^2`.
+
+    Examples
+    --------
+    >>> ensemble_risk([1, 10, np.inf], 0.25, 1, 2, 1, 1).round(3)
+    array([2.5  , 0.957, 0.786])
+    """
+    alpha, eta, gamma = checks.fraction("alpha", alpha), checks.fraction("eta", eta), checks.positive("gamma", gamma)
+    signal_var, noise_var = checks.nonnegative("signal_var", signal_var), checks.nonnegative("noise_var", noise_var)
+
+    def entry(shared_columns: Array, shared_rows: Array) -> Array:
+        shares = (alpha, alpha, shared_columns)
+        columns, signal = [gamma * s for s in shares], [signal_var * s for s in shares]
+        return _isotropic(columns, (eta, eta, shared_rows), signal, signal_var, noise_var).total
+
+    return average_of(m, entry(alpha, eta), entry(alpha**2, eta**2))
+
+
+class Ensemble(NamedTuple):
+    """What :func:`optimal_ensemble` returns: the two fractions and their risk."""
+
+    alpha: float
+    eta: float
+    risk: float
+
+
+def optimal_ensemble(m: float, gamma: float, signal_var: float, noise_var: float) -> Ensemble:
+    r"""The fractions :math:`(\alpha, \eta)` that minimise :func:`ensemble_risk` (Theorem 2.6).
+
+    Of equal minima it returns the one whose single member has the least risk. Where predicting 0 is
+    best, one fraction is tiny. The arguments are scalars; see :doc:`/chapters/ensemble`.
+
+    Returns
+    -------
+    Ensemble
+        With `alpha`, `eta` and `risk`.
+
+    Examples
+    --------
+    >>> np.round(optimal_ensemble(np.inf, 0.5, 1, 1), 3)
+    array([0.586, 1.   , 0.414])
+    """
+    gamma = float(checks.positive("gamma", gamma, 0))
+
+    def best_on_edge(drop_rows: bool) -> Ensemble:
+        def fractions(kept: Array) -> tuple[ArrayLike, ArrayLike]:
+            return (1.0, np.minimum(kept * gamma, 1)) if drop_rows else (kept, 1.0)
+
+        def risk(kept: Array) -> Array:
+            return ensemble_risk(m, *fractions(kept), gamma, signal_var, noise_var)
+
+        grid = np.linspace(1e-9, 1, 257) * min(1, 1 / gamma)
+        k = int(risk(grid).argmin())
+        bounds = grid[max(k - 1, 0)], grid[min(k + 1, len(grid) - 1)]
+        kept = min(
+            grid[k], minimize_scalar(risk, bounds=bounds, options={"xatol": 1e-11}).x, key=lambda t: float(risk(t))
+        )
+        return Ensemble(*np.array([*fractions(kept), risk(kept)]).tolist())
+
+    # A tall member only gains from more rows and a wide one from more columns, so two edges hold every optimum.
+    edges = [best_on_edge(False), best_on_edge(True)]
+    least = min(edge.risk for edge in edges)
+    tied = [edge for edge in edges if edge.risk <= least * (1 + 1e-9) + 1e-14 * signal_var]
+    return min(tied, key=lambda e: float(ensemble_risk(1, e.alpha, e.eta, gamma, signal_var, noise_var)))
