@@ -1,0 +1,32 @@
+"""The book's Sphinx extension: what Jupyter Book does not do by itself."""
+
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from docutils import nodes
+from sphinx.application import Sphinx
+
+STATIC = Path(__file__).with_name("static")
+
+
+def _executed(app: Sphinx, page: str) -> Any:
+    path = Path(app.outdir).parent / "jupyter_execute" / f"{page}.ipynb"
+    return nbformat.read(path, as_version=4) if path.exists() else None
+
+
+def _add_alt_text(app: Sphinx, tree: nodes.document, page: str) -> None:
+    """MyST-NB reads alt text from a cell's metadata only, but ours comes with each picture."""
+    if (notebook := _executed(app, page)) is None:
+        return
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    texts = [output.metadata["image/png"]["alt"] for output in outputs if "image/png" in output.get("data", {})]
+    for image, text in zip(tree.findall(nodes.image), texts, strict=True):
+        image["alt"] = text
+
+
+def setup(app: Sphinx) -> dict[str, Any]:
+    app.connect("config-inited", lambda app, config: config.html_static_path.append(str(STATIC)))
+    app.add_css_file("modavg.css")
+    app.connect("doctree-resolved", _add_alt_text)
+    return {"parallel_read_safe": True}

@@ -1,0 +1,134 @@
+"""One look for every figure: theory as lines, simulation as points, and the numbers folded beneath."""
+
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from IPython.display import Image, display
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
+
+from modavg.book.output import caption_html, number, publish, table_html
+
+# Okabe and Ito's colours, which stay distinct under colour blindness.
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#CC79A7",
+    "#56B4E9",
+    "#595959",
+)
+MEANINGS = {
+    GREY: ["one model", "best single site"],
+    ORANGE: ["equal", "equal weights"],
+    BLUE: ["optimal", "optimal weights", "auto", "modavg"],
+    RED: ["paper", "moments"],
+    GREEN: ["jackknife", "likelihood", "ridge"],
+    PURPLE: ["mallows", "lasso"],
+}
+COLOURS = {name: colour for colour, names in MEANINGS.items() for name in names}
+MARKERS = "osD^vPX"
+STYLE = {
+    **sns.axes_style("whitegrid"),
+    **sns.plotting_context("notebook", font_scale=1.1),
+    "font.sans-serif": ["DejaVu Sans"],
+    "grid.color": "#e6e6e6",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "legend.fontsize": 11.5,
+}
+
+
+def palette(levels: Sequence[Any]) -> dict[Any, Any]:
+    """A name always has the same colour; ordered values run along one scale."""
+    if not all(isinstance(level, str) for level in levels):
+        return dict(zip(levels, mpl.colormaps["viridis"](np.linspace(0, 0.8, len(levels))).tolist(), strict=True))
+    taken = {COLOURS.get(level) for level in levels}
+    spare = (colour for colour in [SKY, PURPLE, GREEN, ORANGE, RED, BLUE, GREY] * len(levels) if colour not in taken)
+    return {level: COLOURS.get(level) or next(spare) for level in levels}
+
+
+@contextmanager
+def figure(name: str, tables: dict[str, pd.DataFrame], caption: str, alt: str, height: float = 4.1) -> Iterator[Any]:
+    """Give axes to draw on, then display the picture, its caption and `tables`, keyed by suffix to `name`."""
+    with mpl.rc_context(STYLE):
+        picture, png = Figure(figsize=(6, height), layout="constrained"), io.BytesIO()
+        yield picture.subplots()
+        picture.savefig(png, format="png", dpi=170, facecolor="white")
+    display(Image(png.getvalue(), width=620, alt=alt))
+    folded = f"<details><summary>The numbers</summary>{''.join(map(table_html, tables.values()))}</details>"
+    publish(caption_html(caption) + folded, caption, {name + suffix: table for suffix, table in tables.items()})
+
+
+def legend(ax: Any, title: str | None = None) -> None:
+    """Above the plot, where it can hide no data whatever the parameters."""
+    handles, labels = ax.get_legend_handles_labels()
+    per_row = max(1, 64 // (max(map(len, labels)) + 6))
+    ax.figure.legend(handles, labels, title=title, loc="outside upper center", ncols=per_row, columnspacing=1, handlelength=1.5)
+
+
+def curves(
+    name: str,
+    lines: Any = None,
+    points: Any = None,
+    *,
+    x: str,
+    hue: str,
+    caption: str,
+    alt: str,
+    title: str | None = None,
+    mark: float | None = None,
+    **axes: Any,
+) -> None:
+    """Draw the column "theory" of `lines`, and "simulated" of `points` with two "stderr" either side.
+
+    Without `lines`, the points are joined by dots. `title` heads the legend, `mark` is a dashed vertical
+    line, and the other keywords go to ``Axes.set``.
+    """
+    tables = {} if points is None else {"": (points := pd.DataFrame(points))}
+    levels = list((points if lines is None else (lines := pd.DataFrame(lines)))[hue].unique())
+    if lines is not None:
+        wide = lines.pivot_table(index=x, columns=hue, values="theory", sort=False).rename(columns=number)
+        tables["_theory"] = wide.rename_axis(columns=None).reset_index()
+    with figure(name, tables, caption, alt) as ax:
+        for k, (level, colour) in enumerate(palette(levels).items()):
+            label, marker = number(level), MARKERS[k % len(MARKERS)]
+            if lines is not None:
+                part = lines[lines[hue] == level]
+                # Seaborn drops an infinite value and would join the curve across the pole.
+                part = part.assign(theory=part["theory"].clip(upper=1e9))
+                sns.lineplot(part, x=x, y="theory", color=colour, estimator=None, ax=ax, label=label, legend=False)
+            if points is not None and len(part := points[points[hue] == level]):
+                joined = {"linestyle": ":", "label": label} if lines is None else {"linestyle": "none"}
+                ax.errorbar(part[x], part["simulated"], 2 * part["stderr"], color=colour, marker=marker, ms=5, **joined)
+        if mark is not None:
+            ax.axvline(mark, color=GREY, linestyle="--", linewidth=1)
+        ax.set(**axes)
+        if axes.get("yscale") == "log":
+            ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if np.ptp(np.log10(ax.get_ylim())) < 3 else (1,)))
+            ax.yaxis.set_major_formatter("{x:g}")
+            ax.set_yticks([], minor=True)
+        if axes.get("xscale") == "log" and points is not None and points[x].nunique() <= 8:
+            ax.set_xticks(ticks := points[x].unique(), map(number, ticks))
+            ax.set_xticks([], minor=True)
+        legend(ax, title)
+
+
+def bars(name: str, table: Any, *, label: str, caption: str, alt: str, xlabel: str) -> None:
+    """One group of horizontal bars for each row of `table`, one colour for each column but `label`."""
+    table = pd.DataFrame(table)
+    long = table.melt(label)
+    with figure(name, {"": table}, caption, alt, height=1.6 + 0.2 * len(long)) as ax:
+        colours = palette(list(long["variable"].unique()))
+        sns.barplot(long, x="value", y=label, hue="variable", palette=colours, saturation=1, orient="y", ax=ax)
+        ax.get_legend().remove()
+        ax.set(xlabel=xlabel, ylabel="")
+        legend(ax)
