@@ -10,6 +10,9 @@ parts:
       - file: chapters/experiments
       - file: chapters/conclusion
       - file: chapters/appendix
+  - caption: Use it
+    chapters:
+      - file: chapters/rerun
   - caption: Reference
     chapters:
       - file: chapters/notation

@@ -7,6 +7,8 @@ import nbformat
 from docutils import nodes
 from sphinx.application import Sphinx
 
+from modavg.book import chapters
+
 STATIC = Path(__file__).with_name("static")
 
 
@@ -25,8 +27,17 @@ def _add_alt_text(app: Sphinx, tree: nodes.document, page: str) -> None:
         image["alt"] = text
 
 
+def _offer_notebook(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
+    if page.startswith("chapters/") and (chapter := Path(page).name) in chapters.executable():
+        path = Path(app.outdir, "_sources", f"{page}.ipynb")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        nbformat.write(chapters.notebook(chapter), path)
+        context["ipynb_source"] = f"{page}.ipynb"  # The theme's download menu links to this.
+
+
 def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("config-inited", lambda app, config: config.html_static_path.append(str(STATIC)))
     app.add_css_file("modavg.css")
     app.connect("doctree-resolved", _add_alt_text)
+    app.connect("html-page-context", _offer_notebook, priority=400)
     return {"parallel_read_safe": True}

@@ -72,7 +72,9 @@ def legend(ax: Any, title: str | None = None) -> None:
     """Above the plot, where it can hide no data whatever the parameters."""
     handles, labels = ax.get_legend_handles_labels()
     per_row = max(1, 64 // (max(map(len, labels)) + 6))
-    ax.figure.legend(handles, labels, title=title, loc="outside upper center", ncols=per_row, columnspacing=1, handlelength=1.5)
+    ax.figure.legend(
+        handles, labels, title=title, loc="outside upper center", ncols=per_row, columnspacing=1, handlelength=1.5
+    )
 
 
 def curves(

@@ -1,0 +1,88 @@
+"""The `modavg` command. It imports the book's tools late, so that it can say when they are missing."""
+
+import argparse
+import re
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+
+def _list(options: argparse.Namespace) -> None:
+    from modavg.book import chapters, parameters
+
+    for name in [options.chapter] if options.chapter else chapters.executable():
+        notebook = chapters.notebook(name)
+        print(f"{name}: {chapters.title(notebook)}")
+        for key, (kind, default, meaning) in parameters.declared(notebook).items():
+            print(f"    {f'{key}: {kind} = {default!r}':<44}  {meaning}")
+
+
+def _run(options: argparse.Namespace) -> None:
+    import yaml
+
+    from modavg.book import export, parameters, runs
+
+    try:
+        values = parameters.read_yaml(options.file.read_bytes()) or {} if options.file else {}
+    except yaml.YAMLError as error:
+        raise ValueError(f"{options.file} is not valid YAML: {error}") from None
+    if not isinstance(values, dict):
+        raise ValueError(f"{options.file} must hold lines of the form 'name: value'.")
+    export.check_destination(options.output)
+    export.save(runs.run(options.chapter, values | dict(options.parameter), progress=True), options.output)
+    print(f"Wrote {options.output}")
+
+
+def _book(options: argparse.Namespace) -> None:
+    from modavg.book import export
+
+    export.build_book(options.output)
+    print(f"The book is in place: open {options.output / 'index.html'}")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("modavg", description="Rerun a chapter of the book, or build all of it.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    listing = commands.add_parser("list", help="list the chapters with their parameters, defaults and meanings")
+    listing.add_argument("chapter", nargs="?", help="only this chapter")
+    listing.set_defaults(action=_list)
+
+    run = commands.add_parser("run", help="execute one chapter")
+    run.add_argument("chapter", help="a name from 'modavg list'")
+    run.add_argument(
+        "-p",
+        "--parameter",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("KEY", "VALUE"),
+        help="set one parameter; write a list as '[1, 2]'",
+    )
+    run.add_argument("-f", "--file", type=Path, help="a YAML file of parameters; -p overrides it")
+    run.add_argument("-o", "--output", type=Path, required=True, help="a file ending in .ipynb or .html")
+    run.set_defaults(action=_run)
+    # By default argparse takes a value such as -1e-3 or -log(p) for an unknown option.
+    run._negative_number_matcher = re.compile("-[^-]")
+
+    book = commands.add_parser("book", help="build the whole book")
+    book.add_argument("-o", "--output", type=Path, required=True, help="the folder for the site")
+    book.set_defaults(action=_book)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    options = _parser().parse_args(arguments)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        options.action(options)
+    except ModuleNotFoundError as error:
+        sys.exit(
+            f"modavg: this command needs the book extra, modavg[book] ({error.name} is missing). "
+            "In a clone, run: pip install '.[book]'"
+        )
+    except (ValueError, RuntimeError, OSError) as error:
+        sys.exit(f"modavg: {error}")
+    except KeyboardInterrupt:
+        sys.exit("modavg: interrupted; nothing was written.")

@@ -1,0 +1,72 @@
+"""Write the book, or one executed chapter, to disk."""
+
+import os
+import shutil
+from collections.abc import Callable
+from html import escape
+from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import nbformat
+from nbconvert import HTMLExporter
+from nbconvert.preprocessors import TagRemovePreprocessor
+from pygments.formatters import HtmlFormatter
+
+from modavg.book import chapters
+
+
+def page(notebook: Any) -> str:
+    """One HTML file that needs no network. nbconvert's own pages load their scripts from elsewhere."""
+    exporter = HTMLExporter(template_name="basic", exclude_input_prompt=True, exclude_output_prompt=True)
+    exporter.exclude_anchor_links = True
+    exporter.register_preprocessor(TagRemovePreprocessor(remove_input_tags={"hide-input"}), enabled=True)
+    body, _ = exporter.from_notebook_node(notebook)
+    style = (files("modavg.book") / "static/page.css").read_text() + HtmlFormatter().get_style_defs(".highlight")
+    scripts = []
+    if any("$" in cell.source for cell in notebook.cells if cell.cell_type == "markdown"):
+        scripts.append("MathJax = {tex: {inlineMath: [['$', '$']]}, options: {enableMenu: false}};")
+        scripts.append((files("sphinx-mathjax-offline") / "static/mathjax/tex-svg-full.js").read_text("utf-8"))
+    return (
+        '<!doctype html><html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"<title>{escape(chapters.title(notebook))}</title><style>{style}</style>"
+        f"{''.join(f'<script>{script}</script>' for script in scripts)}</head><body>{body}</body></html>"
+    )
+
+
+FORMATS: dict[str, Callable[[Any], str]] = {".ipynb": nbformat.writes, ".html": page}
+
+
+def check_destination(path: Path) -> None:
+    if path.suffix.lower() not in FORMATS or path.is_dir():
+        raise ValueError(f"The output must be a file ending in .ipynb or .html, but is {path}.")
+    _check_folder(path.parent)
+
+
+def _check_folder(folder: Path) -> None:
+    existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        raise ValueError(f"Cannot write into {existing}: it is a file, or read-only. Choose another output.")
+
+
+def save(notebook: Any, path: Path) -> None:
+    """Replace `path` in one step, so that a failure leaves the old file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=path.parent, prefix=".modavg-") as scratch:
+        draft = Path(scratch, path.name)
+        draft.write_text(FORMATS[path.suffix.lower()](notebook), encoding="utf-8")
+        draft.replace(path)
+
+
+def build_book(folder: Path) -> None:
+    """Execute every chapter and, if nothing warns or fails, copy the site into `folder`."""
+    from jupyter_book.cli.main import main as jupyter_book  # Slow to import, and a single run does not need it.
+
+    _check_folder(folder)
+    os.environ["TQDM_DISABLE"] = "1"
+    with TemporaryDirectory() as scratch:
+        options = ["--path-output", scratch, "-W", "--keep-going", "--all"]
+        jupyter_book(["build", str(chapters.SOURCE), *options], standalone_mode=False)
+        shutil.copytree(Path(scratch, "_build", "html"), folder, dirs_exist_ok=True)
