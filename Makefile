@@ -2,13 +2,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: book test lint
+.PHONY: book test test-slow baselines lint
 
 book: $(READY)
-	TQDM_DISABLE=1 $(BIN)/jupyter-book build . -W --keep-going --all
+	rm -rf _build
+	$(BIN)/modavg book -o _build/html
 
+# The cells of one notebook must reach the same worker.
 test: $(READY)
-	$(BIN)/python -m pytest -n 2
+	$(BIN)/python -m pytest -n 2 --dist loadscope
+
+test-slow: $(READY)
+	$(BIN)/python -m pytest -n 2 -m slow
+
+baselines: $(READY)
+	$(BIN)/python tests/baselines/regenerate.py
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -1,0 +1,69 @@
+"""The baselines must fail when a formula moves by 1%, and pass when only rounding does. Run: make test-slow"""
+
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.slow
+ROOT = Path(__file__).parents[1]
+
+# What moves: (module, text, the text 1% off, the chapter that must notice).
+MUTATIONS = {
+    "Theorem 2.1, variance": ("risk", "rho * noise_var / slack", "1.01 * rho * noise_var / slack", "specified"),
+    "Theorem 2.1, overlap": ("risk", "rho = rows[2]", "rho = 0.99 * rows[2]", "specified"),
+    "Theorem 2.3, bias": ("risk", "kept_j * signal[2]", "kept_j * signal[2] * 1.01", "misspecified"),
+    "Theorem 2.6, D": ("risk", "entry(alpha, eta),", "1.01 * entry(alpha, eta),", "ensemble"),
+    "Theorem 2.6, N": ("risk", "entry(alpha**2, eta**2)", "1.01 * entry(alpha**2, eta**2)", "ensemble"),
+    "optimal weights": ("weights", "g = cross - H[best, best]", "g = 1.01 * (cross - H[best, best])", "specified"),
+    "moment estimates": ("snr", "/ (n * (n + 1))", "/ (1.01 * n * (n + 1))", "misspecified"),
+    "Corollary 2.2": ("criteria", "found.signal_var if specified", "0.99 * found.signal_var if specified", "specified"),
+    "Corollary 2.4": ("criteria", "found.noise_var).total", "1.01 * found.noise_var).total", "misspecified"),
+}
+
+
+def nbval(target, **environment):
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "-x",
+        "-p",
+        "no:cacheprovider",
+        str(ROOT / "tests/baselines" / target),
+    ]
+    return subprocess.run(command, env=os.environ | environment, cwd=ROOT / "tests", capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("name", MUTATIONS)
+def test_a_small_change_fails(name, tmp_path):
+    module, old, new, chapter = MUTATIONS[name]
+    for folder in ("modavg", "chapters"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    path = tmp_path / "modavg" / f"{module}.py"
+    assert path.read_text().count(old) == 1
+    path.write_text(path.read_text().replace(old, new))
+    # Only the kernels should import the changed copy, and they read this start-up file.
+    startup = tmp_path / "profile_default" / "startup"
+    startup.mkdir(parents=True)
+    (startup / "path.py").write_text(f"import sys; sys.path.insert(0, {str(tmp_path)!r})")
+    assert "mismatch 'text/plain'" in nbval(f"{chapter}.ipynb", IPYTHONDIR=str(tmp_path)).stdout
+
+
+@pytest.mark.parametrize(
+    "environment",
+    [
+        {"OPENBLAS_NUM_THREADS": "1"},
+        {"OPENBLAS_NUM_THREADS": "2"},
+        {"OPENBLAS_CORETYPE": "Nehalem" if platform.machine() == "x86_64" else "ARMV8"},
+    ],
+    ids=str,
+)
+def test_rounding_does_not(environment):
+    outcome = nbval(".", **environment)
+    assert outcome.returncode == 0, outcome.stdout
