@@ -10,6 +10,7 @@ from scipy.optimize import minimize_scalar
 from modavg import checks
 from modavg.candidates import Candidate, check_candidates, overlaps
 from modavg.checks import Array
+from modavg.covariance import correlated_terms
 
 
 class Risk(NamedTuple):
@@ -43,9 +44,21 @@ def _inflate(missed: Array, rho: Array, noise_var: Array | float) -> Risk:
 _Triple = Sequence[Array]
 
 
-def _isotropic(columns: _Triple, rows: _Triple, signal: _Triple, signal_var: Array, noise_var: Array | float) -> Risk:
+def _kept(c: Array, ridge: Array | float) -> Array:
+    """The share of its own signal that a fit with `c` columns a row keeps: min(1, 1 / c) without ridge."""
+    return 2 / (1 + c + ridge + np.sqrt((1 - c - ridge) ** 2 + 4 * ridge))
+
+
+def _isotropic(
+    columns: _Triple,
+    rows: _Triple,
+    signal: _Triple,
+    signal_var: Array,
+    noise_var: Array | float,
+    ridge: Sequence[Array | float] = (0, 0),
+) -> Risk:
     """Each triple is (first candidate's, second candidate's, shared). Only ratios of the sizes matter."""
-    kept_i, kept_j = (rows[k] / np.maximum(rows[k], columns[k]) for k in (0, 1))
+    kept_i, kept_j = (_kept(columns[k] / rows[k], ridge[k]) for k in (0, 1))
     rho = rows[2] * columns[2] * kept_i * kept_j / (rows[0] * rows[1])
     missed = signal_var - kept_i * signal[0] - kept_j * signal[1] + kept_i * kept_j * signal[2]
     return _inflate(np.where(np.abs(missed) < 1e-13 * np.abs(signal_var), 0, missed), rho, noise_var)
@@ -55,8 +68,6 @@ def isotropic_risk(
     candidates: Sequence[Candidate], n: int, p: int, shared_signal: Array, signal_var: float, noise_var: float
 ) -> Risk:
     """Theorem 2.3 from the signal that each pair shares, true or estimated."""
-    if any(c.ridge for c in candidates):
-        raise ValueError("The paper's formulas cover min-norm fits only, but one of candidates has a ridge.")
     columns, rows, signal = (
         (pairs.diagonal()[:, None], pairs.diagonal(), pairs)
         for pairs in (
@@ -65,10 +76,13 @@ def isotropic_risk(
             shared_signal,
         )
     )
-    return _isotropic(columns, rows, signal, np.asarray(signal_var), noise_var)
+    ridge = np.array([c.ridge for c in candidates])
+    return _isotropic(columns, rows, signal, np.asarray(signal_var), noise_var, (ridge[:, None], ridge))
 
 
-def risk_parts(candidates: Sequence[Candidate], n: int, beta: ArrayLike, noise_var: float) -> Risk:
+def risk_parts(
+    candidates: Sequence[Candidate], n: int, beta: ArrayLike, noise_var: float, cov: ArrayLike | None = None
+) -> Risk:
     r"""The matrix of :func:`risk_matrix`, split into bias and variance.
 
     The parts are :math:`B_{ij} / (1 - \rho_{ij})` and :math:`\sigma^2 \rho_{ij} / (1 - \rho_{ij})`,
@@ -83,11 +97,15 @@ def risk_parts(candidates: Sequence[Candidate], n: int, beta: ArrayLike, noise_v
     n, beta = checks.count("n", n), checks.finite("beta", beta, 1)
     noise_var = float(checks.nonnegative("noise_var", noise_var, 0))
     candidates = check_candidates(candidates, n, len(beta))
+    if cov is not None:
+        return _inflate(*correlated_terms(candidates, n, beta, cov), noise_var)
     shared_signal = overlaps([c.features for c in candidates], len(beta), beta**2)
     return isotropic_risk(candidates, n, len(beta), shared_signal, float(beta @ beta), noise_var)
 
 
-def risk_matrix(candidates: Sequence[Candidate], n: int, beta: ArrayLike, noise_var: float) -> Array:
+def risk_matrix(
+    candidates: Sequence[Candidate], n: int, beta: ArrayLike, noise_var: float, cov: ArrayLike | None = None
+) -> Array:
     r"""The limit :math:`H` of Theorems 2.1 and 2.3: weights :math:`w` have risk :math:`w^\top H w`.
 
     Each entry is :math:`h_{ij} = (\sigma^2 + B_{ij}) / (1 - \rho_{ij}) - \sigma^2`, with :math:`B` and
@@ -104,6 +122,9 @@ def risk_matrix(candidates: Sequence[Candidate], n: int, beta: ArrayLike, noise_
         The true coefficients.
     noise_var : float
         The noise variance.
+    cov : array of shape (p, p), optional
+        The columns' covariance, positive semidefinite; the identity by default. Other covariances and
+        ridge candidates go beyond the paper, and are checked by simulation, not proved.
 
     Returns
     -------
@@ -115,7 +136,7 @@ def risk_matrix(candidates: Sequence[Candidate], n: int, beta: ArrayLike, noise_
     array([[0.25, 0.25],
            [0.25, 1.  ]])
     """
-    return risk_parts(candidates, n, beta, noise_var).total
+    return risk_parts(candidates, n, beta, noise_var, cov).total
 
 
 def pair_risk(

@@ -12,6 +12,7 @@ from tqdm import tqdm
 from modavg import checks, limits
 from modavg.candidates import Candidate, check_candidates
 from modavg.checks import Array, Seed
+from modavg.covariance import covariance_root
 from modavg.data import prepare
 from modavg.solvers import solve
 
@@ -36,21 +37,31 @@ class _Model(NamedTuple):
     n: int
     beta: Array
     noise_var: float
+    root: Array | None
     design: str
 
     def draw(self, rng: np.random.Generator) -> tuple[Array, Array]:
         X = DESIGNS[self.design](rng, (len(self.beta), self.n)).T
+        X = X if self.root is None else X @ self.root
         return X, X @ self.beta + np.sqrt(self.noise_var) * rng.standard_normal(self.n)
 
 
-def _model(n: int, beta: ArrayLike, noise_var: float, design: str) -> _Model:
+def _model(n: int, beta: ArrayLike, noise_var: float, cov: ArrayLike | None, design: str) -> _Model:
     checks.one_of("design", design, DESIGNS)
     n, beta = checks.count("n", n), checks.finite("beta", beta, 1)
-    return _Model(n, beta, float(checks.nonnegative("noise_var", noise_var, 0)), design)
+    with limits.blas_threads():
+        root = None if cov is None else covariance_root(cov, len(beta))
+    return _Model(n, beta, float(checks.nonnegative("noise_var", noise_var, 0)), root, design)
 
 
 def draw_data(
-    n: int, beta: ArrayLike, noise_var: float, *, design: str = "gaussian", random_state: Seed = None
+    n: int,
+    beta: ArrayLike,
+    noise_var: float,
+    cov: ArrayLike | None = None,
+    *,
+    design: str = "gaussian",
+    random_state: Seed = None,
 ) -> tuple[Array, Array]:
     r"""Draw `X` and `y` from equation 1, :math:`y = X \beta + \varepsilon`, with Gaussian noise.
 
@@ -62,7 +73,7 @@ def draw_data(
     >>> X.shape, y.shape
     ((100, 3), (100,))
     """
-    return _model(n, beta, noise_var, design).draw(np.random.default_rng(random_state))
+    return _model(n, beta, noise_var, cov, design).draw(np.random.default_rng(random_state))
 
 
 def _run_batch(statistic: Statistic, model: _Model, entropy: int, repeats: range) -> list[Array]:
@@ -91,6 +102,7 @@ def simulate_statistic(
     n: int,
     beta: ArrayLike,
     noise_var: float,
+    cov: ArrayLike | None = None,
     *,
     reps: int,
     design: str = "gaussian",
@@ -110,7 +122,7 @@ def simulate_statistic(
     >>> simulate_statistic(lambda X, y, rng: X.T @ y / 50, 50, [1.0, 2.0], 1.0, reps=10).shape
     (10, 2)
     """
-    model = _model(n, beta, noise_var, design)
+    model = _model(n, beta, noise_var, cov, design)
     return np.array(list(_repeat(statistic, model, checks.count("reps", reps), random_state, n_jobs)))
 
 
@@ -119,6 +131,7 @@ def simulate_risk_matrix(
     n: int,
     beta: ArrayLike,
     noise_var: float,
+    cov: ArrayLike | None = None,
     *,
     reps: int,
     design: str = "gaussian",
@@ -132,12 +145,12 @@ def simulate_risk_matrix(
 
     Parameters
     ----------
-    candidates, n, beta, noise_var
+    candidates, n, beta, noise_var, cov
         As in :func:`risk_matrix`.
     reps : int
         Data sets to draw, 2 or more.
     design : {"gaussian", "rademacher", "laplace"}
-        The distribution of the entries of `X`.
+        The distribution of the entries of `X`, before the root of `cov` mixes them.
     random_state : int, Generator or RandomState, optional
         Seed of the draws.
     n_jobs : int, optional
@@ -154,12 +167,13 @@ def simulate_risk_matrix(
     >>> H.mean.round(2), H.stderr.round(2)
     (array([[0.25]]), array([[0.]]))
     """
-    model = _model(n, beta, noise_var, design)
+    model = _model(n, beta, noise_var, cov, design)
     candidates = check_candidates(candidates, n, len(model.beta))
     reps = checks.count("reps", reps, least=2)
 
     def losses(X: Array, y: Array, rng: np.random.Generator) -> Array:
         errors = solve(prepare(X, y), candidates).coefs - model.beta
+        errors = errors if model.root is None else errors @ model.root
         return errors @ errors.T
 
     # Welford's running moments, so that memory does not grow with reps.
