@@ -6,7 +6,7 @@ simulator measures it, each weight rule estimates it from data, and one solver t
 
 from modavg.averaging import ModelAveragingRegressor
 from modavg.candidates import Candidate, nested_candidates, random_candidates
-from modavg.criteria import plugin_criterion
+from modavg.criteria import jackknife_criterion, mallows_criterion, plugin_criterion, posterior_criterion
 from modavg.ensemble import RandomEnsembleRegressor
 from modavg.risk import ensemble_risk, optimal_ensemble, pair_risk, risk_matrix, risk_parts
 from modavg.simulate import draw_data, simulate_risk_matrix, simulate_statistic
@@ -22,11 +22,14 @@ __all__ = [
     "ensemble_risk",
     "estimate_snr",
     "fit_candidates",
+    "jackknife_criterion",
+    "mallows_criterion",
     "nested_candidates",
     "optimal_ensemble",
     "optimal_weights",
     "pair_risk",
     "plugin_criterion",
+    "posterior_criterion",
     "random_candidates",
     "risk_matrix",
     "risk_parts",

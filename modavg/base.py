@@ -9,25 +9,38 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from modavg import checks
 from modavg.checks import Array
-from modavg.data import Data, prepare
-from modavg.solvers import Fits
+from modavg.data import Data
+
+# float32 is widened as it is centred, which saves a copy.
+FLOATS = [np.float64, np.float32]
 
 
 class LinearAverage(RegressorMixin, BaseEstimator):
     """A weighted average of linear fits, which is itself one linear model."""
 
     fit_intercept: bool
+    estimate_error: bool | str
 
-    def _read(self, X: ArrayLike, y: ArrayLike) -> Data:
-        design, response = validate_data(self, X, y, dtype=[np.float64, np.float32], y_numeric=True)
-        return prepare(design, checks.finite("y", response), self.fit_intercept)
+    def _read(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> tuple[Array, Array, Array | None]:
+        """Forget any earlier fit and check the data."""
+        for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
+            delattr(self, name)
+        if not isinstance(self.fit_intercept, bool | np.bool_):
+            raise ValueError(f"fit_intercept must be True or False, got {self.fit_intercept!r}.")
+        design, response = validate_data(self, X, y, dtype=FLOATS, y_numeric=True, ensure_min_samples=2)
+        weight = None if sample_weight is None else checks.sample_weight(sample_weight, len(design))
+        return design, checks.finite("y", response), weight
 
-    def _store(self, fits: Fits, candidates: list[Any], weights: Array) -> None:
-        self.candidates_, self.weights_ = candidates, weights
-        self.coef_ = weights @ fits.coefs
-        self.intercept_ = float(fits.data.y_mean + weights @ fits.offsets - fits.data.x_mean @ self.coef_)
+    def _wants_error(self, learned: bool) -> bool:
+        if self.estimate_error not in ("auto", True, False):
+            raise ValueError(f"estimate_error must be 'auto', True or False, got {self.estimate_error!r}.")
+        return learned if self.estimate_error == "auto" else bool(self.estimate_error)
+
+    def _store(self, data: Data, candidates: list[Any], weights: Array, coef: Array, offset: float | Array) -> None:
+        self.candidates_, self.weights_, self.coef_ = candidates, weights, coef
+        self.intercept_ = float(data.y_mean + offset - data.x_mean @ coef)
 
     def predict(self, X: ArrayLike) -> Array:
         """Return ``X @ coef_ + intercept_``."""
         check_is_fitted(self, "coef_")
-        return validate_data(self, X, dtype=[np.float64, np.float32], reset=False) @ self.coef_ + self.intercept_
+        return validate_data(self, X, dtype=FLOATS, reset=False) @ self.coef_ + self.intercept_

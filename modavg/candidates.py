@@ -173,6 +173,19 @@ def check_candidates(candidates: Any, n: int, p: int, names: Sequence[str] | Non
     return checked
 
 
+def without_rows(candidates: list[Candidate], weight: Array | None) -> list[Candidate]:
+    """Renumber the candidates' rows for data that has lost its rows of weight 0."""
+    if weight is None or weight.all():
+        return candidates
+    kept, position = weight > 0, np.cumsum(weight > 0) - 1
+    if any(c.samples is not None and not kept[c.samples].any() for c in candidates):
+        raise ValueError("sample_weight is 0 on every row of one of the candidates. Remove that candidate.")
+    return [
+        c if c.samples is None else Candidate(c.features, position[c.samples[kept[c.samples]]], c.ridge)
+        for c in candidates
+    ]
+
+
 def membership(subsets: Sequence[Index | None], size: int) -> Array:
     """One row of zeros and ones for each subset of ``range(size)``; None is the whole range."""
     member = np.zeros((len(subsets), size))

@@ -57,6 +57,15 @@ def one_of(name: str, value: object, options: Collection[str]) -> None:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, got {value!r}.")
 
 
+def sample_weight(value: ArrayLike, n: int) -> Array:
+    weight = nonnegative("sample_weight", np.full(n, value) if np.isscalar(value) else value, 1)
+    if len(weight) != n:
+        raise ValueError(f"sample_weight has {len(weight)} values but X has {n} rows.")
+    if np.count_nonzero(weight) < 2:
+        raise ValueError("sample_weight must be above zero for at least two rows.")
+    return weight
+
+
 def regression_data(X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
     X, y = finite("X", X, 2), finite("y", y, 1)
     if len(X) != len(y):

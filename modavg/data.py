@@ -43,7 +43,9 @@ class Data:
 
 
 def prepare(X: Array, y: Array, intercept: bool = False, weight: Array | None = None) -> Data:
-    """Centre and weigh checked data. Weights must be positive."""
+    """Centre and weigh checked data. Rows of weight 0 are dropped."""
+    if weight is not None and not weight.all():
+        X, y, weight = X[weight > 0], y[weight > 0], weight[weight > 0]
     n, p = X.shape
     share = np.ones(n) if weight is None else weight / weight.mean()
     x_mean, y_mean = (share @ X / n, float(share @ y / n)) if intercept else (np.zeros(p), 0.0)

@@ -9,6 +9,7 @@ from modavg import checks
 from modavg.base import LinearAverage
 from modavg.candidates import random_candidates
 from modavg.checks import Seed
+from modavg.data import prepare
 from modavg.solvers import solve
 
 
@@ -35,9 +36,11 @@ class RandomEnsembleRegressor(LinearAverage):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Draw the members and fit them."""
         m = checks.count("n_estimators", self.n_estimators)
-        data = self._read(X, y)
+        design, response, _ = self._read(X, y, None)
+        data = prepare(design, response, self.fit_intercept)
         n, p = data.X.shape
         members = random_candidates(n, p, m, self.feature_fraction, self.sample_fraction, self.random_state)
         self.feature_fraction_, self.sample_fraction_ = self.feature_fraction, self.sample_fraction
-        self._store(solve(data, members, n_jobs=self.n_jobs), members, np.full(m, 1 / m))
+        fits = solve(data, members, n_jobs=self.n_jobs)
+        self._store(data, members, np.full(m, 1 / m), fits.coefs.mean(axis=0), fits.offsets.mean())
         return self

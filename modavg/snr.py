@@ -6,18 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from modavg import checks
+from modavg import checks, likelihood, limits
 from modavg.candidates import Candidate, check_candidates, overlaps
 from modavg.checks import Array
+from modavg.data import as_given
+from modavg.posterior import fit_posterior
+from modavg.spectrum import decompose
 
 
 @dataclass(frozen=True)
 class SNREstimate:
-    """What :func:`estimate_snr` returns: `signal_var`, `noise_var`, `snr` and `shared_signal`."""
+    """What :func:`estimate_snr` returns: `signal_var`, `noise_var`, `snr`, `shared_signal` and `snr_interval`."""
 
     signal_var: float
     noise_var: float
     shared_signal: Array | None = None
+    snr_interval: tuple[float, float] | None = None
 
     @property
     def snr(self) -> float:
@@ -31,14 +35,65 @@ def moment_signal(X: Array, y: Array) -> Array:
     return ((y @ X) ** 2 - y @ y) / (n * (n + 1))
 
 
+def _by_model(
+    X: Array, y: Array, candidates: Sequence[Candidate], method: str
+) -> tuple[Array, float, tuple[float, float]]:
+    """Each column's signal, the noise variance and the SNR's interval."""
+    data = as_given(X, y)
+    if method == "auto":
+        _, signal, noise, spectrum = fit_posterior(data, candidates)
+    else:
+        spectrum = decompose(data)
+        total, noise = likelihood.best_fit(spectrum) if spectrum.z.any() else (0, spectrum.total / spectrum.rows)
+        signal = np.full(X.shape[1], total / X.shape[1])
+    if not signal.any():
+        return signal, noise, (0.0, 0.0)
+    low, high = likelihood.snr_interval(spectrum)
+    snr = float(signal.sum() / noise)
+    return signal, noise, (min(low, snr), max(high, snr))
+
+
 def estimate_snr(
-    X: ArrayLike, y: ArrayLike, candidates: Sequence[Candidate] | None = None, *, method: str
+    X: ArrayLike, y: ArrayLike, candidates: Sequence[Candidate] | None = None, method: str = "auto"
 ) -> SNREstimate:
-    """Equations 14-17 (`method` "moments"); see :doc:`/chapters/misspecified`. Takes `X` and `y` as centred."""
-    checks.one_of("method", method, ["moments"])
+    r"""Estimate the signal :math:`r^2`, the noise :math:`\sigma^2` and their ratio.
+
+    The paper's estimate is :math:`\hat r^2 = (|X^\top y|^2 - p |y|^2) / (n (n + 1))`, from
+    :ref:`equations 14-17 <equations-14-17>`. :doc:`/chapters/snr` compares the methods.
+
+    Parameters
+    ----------
+    X : array of shape (n, p)
+        Taken as centred: either its columns have mean 0 in the population, or you centred it and `y`.
+    y : array of shape (n,)
+        Likewise.
+    candidates : list of Candidate, optional
+        Also estimate the signal :math:`r^2 \kappa_{ij}` on the columns that each pair shares.
+    method : {"auto", "likelihood", "moments"}
+        "auto" is empirical Bayes. "likelihood" is Gaussian random-effects maximum likelihood, which
+        spreads the signal evenly over the columns. "moments" is the paper's, as printed: it needs
+        uncorrelated columns of variance 1, and its variances can be negative.
+
+    Returns
+    -------
+    SNREstimate
+        With `signal_var`, `noise_var` and `snr`; `shared_signal`, of shape (m, m), if there are
+        candidates; and, except for "moments", the 95% `snr_interval`, whose upper end may be infinite.
+
+    Examples
+    --------
+    >>> found = estimate_snr(*draw_data(1000, np.full(200, 0.1), 1.0, random_state=0))
+    >>> found.snr_interval[0] < 2 < found.snr_interval[1]
+    True
+    """
+    checks.one_of("method", method, ["auto", "likelihood", "moments"])
     X, y = checks.regression_data(X, y)
-    signal = moment_signal(X, y)
-    shared = None
-    if candidates is not None:
-        shared = overlaps([c.features for c in check_candidates(candidates, *X.shape)], X.shape[1], signal)
-    return SNREstimate(float(signal.sum()), float(y @ y / len(y) - signal.sum()), shared)
+    sets = [] if candidates is None else check_candidates(candidates, *X.shape)
+    if method == "moments":
+        signal = moment_signal(X, y)
+        noise, interval = float(y @ y / len(y) - signal.sum()), None
+    else:
+        with limits.blas_threads(X.size * min(X.shape)):
+            signal, noise, interval = _by_model(X, y, sets, method)
+    shared = overlaps([c.features for c in sets], X.shape[1], signal) if sets else None
+    return SNREstimate(float(signal.sum()), noise, shared, interval)

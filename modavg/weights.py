@@ -95,6 +95,16 @@ def optimal_weights(H: ArrayLike, constraint: str = "affine") -> Array:
     return np.bincount(keep, _minimise(part, constraint), m).astype(float)
 
 
+def relaxed_weights(H: Array) -> Array:
+    """The simplex's best weights, free to turn negative where that clearly pays.
+
+    `H` must be semidefinite. Each unit of squared distance from the simplex's solution costs a tenth of its loss.
+    """
+    start = optimal_weights(H, "simplex")
+    distance = np.eye(len(H)) - start - start[:, None] + start @ start
+    return optimal_weights(H + 0.1 * (start @ H @ start) * distance) if start @ H @ start > 1e-12 * H.max() else start
+
+
 def stationary_weights(H: ArrayLike) -> Array:
     r"""The paper's printed weights :math:`H^{-1} 1 / 1^\top H^{-1} 1`, minimum or not.
 

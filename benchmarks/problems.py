@@ -1,0 +1,83 @@
+"""Simulated problems with a known truth, for the accuracy benchmarks."""
+
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.linalg import block_diag, toeplitz
+
+import modavg as ma
+
+
+class Problem(NamedTuple):
+    name: str
+    n: int
+    beta: Any
+    cov: Any
+    candidates: Any = None
+
+    def risk(self, coef):
+        error = coef - self.beta
+        return error @ error if self.cov is None else error @ self.cov @ error
+
+
+def covariance(kind, p):
+    spikes = np.random.default_rng(0).normal(size=(p, 3))
+    return {
+        "identity": lambda: None,
+        "ar 0.7": lambda: toeplitz(0.7 ** np.arange(p)),
+        "ar 0.9": lambda: toeplitz(0.9 ** np.arange(p)),
+        "blocks": lambda: block_diag(*[0.4 * np.eye(10) + 0.6] * (p // 10)),
+        "spiked": lambda: 0.7 * np.eye(p) + 0.1 * spikes @ spikes.T,
+        "uneven": lambda: np.diag(np.exp(spikes[:, 0])),
+    }[kind]()
+
+
+def coefficients(kind, p, snr, cov, rng):
+    k, signs = np.arange(1, p + 1), rng.choice([-1.0, 1.0], p)
+    beta = {
+        "flat": signs,
+        "1/k": signs / k,
+        "normal": rng.normal(size=p),
+        "sparse": signs * (rng.permutation(p) < 8),
+        "heavy": rng.standard_t(2, p),
+        "smooth": np.exp(-5 * k / p),
+    }[kind]
+    return beta * np.sqrt(snr / Problem("", 0, 0, cov).risk(beta))
+
+
+def family(kind, n, p, rng):
+    def drawn(shapes, each):
+        return [c for a, eta in shapes for c in ma.random_candidates(n, p, each, min(1, a * n / p), eta, rng)]
+
+    return {
+        "nested": lambda: ma.nested_candidates(round(r * n) for r in (0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1.2, 1.5, 2)),
+        "random": lambda: drawn([(a, 1) for a in (0.2, 0.5, 0.8, 1.3, 1.6)], 4),
+        "blocks": lambda: [ma.Candidate(block) for block in np.array_split(np.arange(p), 8)],
+        "rows": lambda: drawn([(0.2, 0.5), (0.5, 0.8), (1.2, 0.5), (1.4, 0.8)], 3),
+        "ladder": lambda: ma.nested_candidates(np.unique(np.geomspace(1, p, 25).round().astype(int))),
+        "windows": lambda: [ma.Candidate(range(k * p // 20, (k + 3) * p // 20)) for k in range(18)],
+        "mixed": lambda: drawn([(0.1 * p / n, 1), (0.3 * p / n, 0.7), (p / n, 0.45), (0.8 * p / n, 1)], 10),
+    }[kind]()
+
+
+def grid(shapes, covariances, signals, snrs, families, seed):
+    """Every combination, with noise variance 1."""
+    rng = np.random.default_rng(seed)
+    for (n, p), cov_kind, signal, snr, kind in product(shapes, covariances, signals, snrs, families):
+        cov = covariance(cov_kind, p)
+        beta = coefficients(signal, p, snr, cov, rng)
+        yield Problem(
+            f"{n}x{p}, {cov_kind}, {signal}, SNR {snr}, {kind}", n, beta, cov, kind and family(kind, n, p, rng)
+        )
+
+
+def sixteen(cov_kind, seed=0):
+    """The problems on which the default rule was developed."""
+    return list(grid([(200, 400)], [cov_kind], ["flat", "1/k"], [0.5, 4], ["nested", "random", "blocks", "rows"], seed))
+
+
+def held_out(cov_kinds):
+    """Other shapes, signals and families, which no setting was chosen on."""
+    shapes, signals = [(100, 600), (500, 120), (300, 260)], ["normal", "sparse", "smooth"]
+    return list(grid(shapes, cov_kinds, signals, [2], ["ladder", "windows", "mixed"], seed=1))
