@@ -34,12 +34,25 @@ def toy(tmp_path, monkeypatch):
 @pytest.mark.usefixtures("toy")
 def test_values_arrive_as_typed(tmp_path):
     text = '-a=b \'c\' "d" \\n {e} $(f) é\n"; raise SystemExit #'
-    (tmp_path / "values.yaml").write_text("rate: 1e-3\nsizes: [9]\n")
+    (tmp_path / "values.yaml").write_text("rate: 1e-3\nsizes: [90]\n")
     out = tmp_path / "new {folder}" / "out.ipynb"
     main(
-        ["run", "toy", "-f", str(tmp_path / "values.yaml"), "-p", "text", text, "-p", "sizes", "[2, 3]", "-o", str(out)]
+        [
+            "run",
+            "toy",
+            "-f",
+            str(tmp_path / "values.yaml"),
+            "-p",
+            "text",
+            text,
+            "-p",
+            "sizes",
+            "[20, 30]",
+            "-o",
+            str(out),
+        ]
     )
-    assert nbformat.read(out, 4).cells[-1].outputs[0].text.strip() == repr((text, [2, 3], 0.001))
+    assert nbformat.read(out, 4).cells[-1].outputs[0].text.strip() == repr((text, [20, 30], 0.001))
 
 
 @pytest.mark.parametrize(
@@ -52,6 +65,8 @@ def test_values_arrive_as_typed(tmp_path):
         (["ensemble", "-p", "gamma", "nan"], "gamma must be of type float"),
         (["ensemble", "-p", "members", "[1, print(2)]"], r"members must be of type list\[int\]"),
         (["ensemble", "-p", "members", "[1,"], "members must be of type"),
+        (["ensemble", "-p", "design", "Laplace"], "Did you mean 'laplace'"),
+        (["ensemble", "-p", "seed", "-1"], "seed must be 0 or more"),
         (["ensemble", "-f", "absent.yaml"], "absent.yaml"),
         (["ensemble", "-o", "out.pdf"], "ending in .ipynb or .html"),
     ],
@@ -64,8 +79,8 @@ def test_mistakes_are_refused_before_running(arguments, message, tmp_path, monke
 
 def test_a_failed_run_keeps_the_old_file(tmp_path):
     (out := tmp_path / "out.html").write_text("old")
-    with pytest.raises(SystemExit, match="design must be one of"):
-        main(["run", "introduction", "-p", "design", "cauchy", "-o", str(out)])
+    with pytest.raises(SystemExit, match="eta must be in"):
+        main(["run", "ensemble", *SMALL, "-p", "eta", "7", "-o", str(out)])
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 

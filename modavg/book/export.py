@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable
+from copy import deepcopy
 from html import escape
 from importlib.resources import files
 from pathlib import Path
@@ -22,7 +23,12 @@ def page(notebook: Any) -> str:
     exporter = HTMLExporter(template_name="basic", exclude_input_prompt=True, exclude_output_prompt=True)
     exporter.exclude_anchor_links = True
     exporter.register_preprocessor(TagRemovePreprocessor(remove_input_tags={"hide-input"}), enabled=True)
-    body, _ = exporter.from_notebook_node(notebook)
+    folded = deepcopy(notebook)
+    for k, cell in reversed(list(enumerate(notebook.cells))):
+        if "hide-cell" in cell.metadata.get("tags", []):
+            opening = nbformat.v4.new_raw_cell("<details><summary>The solution's code and result</summary>")
+            folded.cells[k : k + 1] = [opening, cell, nbformat.v4.new_raw_cell("</details>")]
+    body, _ = exporter.from_notebook_node(folded)
     style = (files("modavg.book") / "static/page.css").read_text() + HtmlFormatter().get_style_defs(".highlight")
     scripts = []
     if any("$" in cell.source for cell in notebook.cells if cell.cell_type == "markdown"):

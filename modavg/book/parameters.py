@@ -8,6 +8,11 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from modavg.simulate import DESIGNS
+
+# A name means the same in every chapter. Below ten rows, the experiments' candidates would be empty.
+LEAST = {"n": 10, "p": 10, "sizes": 10, "reps": 2, "members": 1, "seed": 0, "signal_var": 0, "noise_var": 0}
+
 
 class Parameter(NamedTuple):
     """One line of a parameters cell: ``name: kind = default  # meaning``."""
@@ -56,6 +61,13 @@ def _convert(kind: str, value: Any) -> Any:
     return converted
 
 
+def _check_range(name: str, value: Any) -> None:
+    if name == "design":
+        require_known("design", value, DESIGNS)
+    if name in LEAST and value is not None and min(value if isinstance(value, list) else [value]) < LEAST[name]:
+        raise ValueError(f"Parameter {name} must be {LEAST[name]} or more, but got {value!r}.")
+
+
 def checked(notebook: Any, values: Mapping[str, Any]) -> dict[str, Any]:
     """Return `values`, typed or as text, in the types that the notebook declares."""
     known, result = declared(notebook), {}
@@ -69,4 +81,5 @@ def checked(notebook: Any, values: Mapping[str, Any]) -> dict[str, Any]:
             raise ValueError(
                 f"Parameter {name} must be of type {kind} (its default is {default!r}), but got {value!r}."
             ) from None
+        _check_range(name, result[name])
     return result

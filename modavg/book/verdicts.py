@@ -12,6 +12,8 @@ from modavg.book.output import show
 STANDARD_ERRORS = 3
 # The theorems are limits, so a finite n is allowed this relative gap on top of Monte Carlo error.
 FINITE_SIZE = 0.05
+# Agreement means nothing once the error bars are this large a part of the values.
+TOO_NOISY = 0.33
 # This close to as many columns as rows, a simulated risk has no usable standard error.
 POLE_WIDTH = 3
 
@@ -49,6 +51,8 @@ def agreement(claim: str, points: Any) -> Verdict:
     close = gap <= STANDARD_ERRORS * points["stderr"] + FINITE_SIZE * size + 1e-12
     relative = (gap / size)[size > 1e-12]
     typical = f"; median gap {relative.median():.1%}, largest {relative.max():.1%}" if len(relative) else ""
+    if close.all() and (STANDARD_ERRORS * points["stderr"] / size)[size > 1e-12].median() > TOO_NOISY:
+        return Verdict(claim, "The standard errors are too large to tell. Raise reps.", "not tested")
     return judge(claim, close, f"{close.sum()} of {len(close)} simulated values agree with theory{typical}.")
 
 
