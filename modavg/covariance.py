@@ -1,6 +1,7 @@
 """The ingredients of the risk formula for correlated columns. Checked by simulation, not proved."""
 
 from collections.abc import Sequence
+from itertools import combinations_with_replacement
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -54,7 +55,7 @@ def correlated_terms(candidates: Sequence[Candidate], n: int, beta: Array, cov: 
         )
         lost[c.features] -= maps[-1] @ beta
     traces = np.zeros((len(maps), len(maps)))
-    for i, j in zip(*np.triu_indices(len(maps)), strict=True):
+    for i, j in combinations_with_replacement(range(len(maps)), 2):
         traces[i, j] = traces[j, i] = np.sum(maps[i][:, candidates[j].features] * maps[j][:, candidates[i].features].T)
     rows, missed = overlaps([c.samples for c in candidates], n), missed @ root
     return missed @ missed.T, traces * rows / np.outer(rows.diagonal(), rows.diagonal())

@@ -9,7 +9,7 @@ from modavg import checks
 from modavg.candidates import Candidate, check_candidates
 from modavg.checks import Array
 from modavg.data import as_given
-from modavg.posterior import fit_posterior
+from modavg.posterior import Posterior, fit_posterior
 from modavg.risk import isotropic_risk
 from modavg.snr import estimate_snr
 from modavg.solvers import Fits, solve
@@ -57,6 +57,15 @@ def plugin_criterion(
     return isotropic_risk(candidates, len(y), X.shape[1], shared, found.signal_var, found.noise_var).total
 
 
+def distances(fits: Fits, posterior: Posterior) -> Array:
+    """The matrix of :func:`posterior_criterion`, with the covariance shrunk towards its diagonal."""
+    data, shrinkage = fits.data, covariance_shrinkage(posterior.spectrum)
+    errors = fits.coefs - posterior.coef
+    on_rows, on_columns = errors @ data.X.T, errors * data.x_norm
+    spread = (1 - shrinkage) * (on_rows @ on_rows.T) + shrinkage * (on_columns @ on_columns.T)
+    return spread / len(data.y) + np.outer(fits.offsets, fits.offsets)
+
+
 def posterior_criterion(X: ArrayLike, y: ArrayLike, candidates: Sequence[Candidate], coefs: object = None) -> Array:
     r"""The rule behind ``weights="auto"``: :math:`\hat H_{ij} = (b_i - \bar b)^\top \hat\Sigma (b_j - \bar b)`.
 
@@ -77,13 +86,7 @@ def posterior_criterion(X: ArrayLike, y: ArrayLike, candidates: Sequence[Candida
     array([1., 0.])
     """
     fits, candidates = _fitted(X, y, candidates, coefs)
-    data = fits.data
-    posterior = fit_posterior(data, candidates)
-    shrinkage = covariance_shrinkage(posterior.spectrum)
-    errors = fits.coefs - posterior.coef
-    on_rows, on_columns = errors @ data.X.T, errors * data.x_norm
-    covariance_part = ((1 - shrinkage) * (on_rows @ on_rows.T) + shrinkage * (on_columns @ on_columns.T)) / len(data.y)
-    return covariance_part + np.outer(fits.offsets, fits.offsets)
+    return distances(fits, fit_posterior(fits.data, candidates))
 
 
 def jackknife_criterion(X: ArrayLike, y: ArrayLike, candidates: Sequence[Candidate], coefs: object = None) -> Array:

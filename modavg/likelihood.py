@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import stdtrit
+from scipy.special import softmax, stdtrit
 
 from modavg.checks import Array
 from modavg.spectrum import Spectrum, covariance_shrinkage
@@ -59,12 +59,20 @@ def snr_interval(spectrum: Spectrum) -> tuple[float, float]:
     log_snr, best = np.log((fitted + kept).sum(axis=1) / n), height.argmax()
     # What would stay unknown even with the prior's variance known: beta itself, and the sampling of rows.
     variance = (4 * fitted[best] + 2 * kept[best]) @ kept[best] / (n * np.exp(log_snr[best])) ** 2
-    variance += 4 * spectrum.spare / n**2
+    variance += 4 / n
     quantile = stdtrit(n, 0.975)
     likely = height > height[best] - quantile**2 / 2
-    reach = np.abs(np.quantile(log_snr[likely], [0, 1]) - log_snr[best]) + GRID_STEP / 2
+    reach = np.abs(np.quantile(log_snr[likely], [0, 1]) - log_snr[best]) + GRID_STEP * len(spectrum.values) / n
     below, above = np.sqrt(reach**2 + quantile**2 * variance)
     return (
         0.0 if likely[grid == grid[0]].any() else float(np.exp(log_snr[best] - below)),
         np.inf if likely[grid == grid[-1]].any() else float(np.exp(log_snr[best] + above)),
     )
+
+
+def plausible_models(spectrum: Spectrum) -> tuple[Array, Array, Array]:
+    """Each model's posterior probability, its noise variance, and the share of each z that it takes for signal."""
+    grid, height, noise, gain = surface(spectrum)
+    probability = softmax(height + log_prior(grid))
+    likely = probability > 1e-9
+    return probability[likely], noise[likely], gain[likely] / (1 + gain[likely])

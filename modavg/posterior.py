@@ -21,11 +21,15 @@ OUTLIER_RATES = np.array([1e-9, 0.003, 0.01, 0.03])
 
 
 class Posterior(NamedTuple):
-    """`coef` is the posterior mean; `signal` is each column's part of the signal variance."""
+    """`coef` is the posterior mean; `signal` is each column's part of the signal variance.
+
+    `error` estimates the squared error of `coef` on a new row.
+    """
 
     coef: Array
     signal: Array
     noise_var: float
+    error: float
     spectrum: Spectrum
 
 
@@ -97,7 +101,8 @@ def fit_posterior(data: Data, candidates: Sequence[Candidate] = ()) -> Posterior
     scale = column_scales(data)
     spectrum = decompose(data, scale)
     if not spectrum.z.any():
-        return Posterior(0 * scale, 0 * scale, spectrum.total / max(spectrum.rows, 1), spectrum)
+        noise = spectrum.total / max(spectrum.rows, 1)
+        return Posterior(0 * scale, 0 * scale, noise, noise, spectrum)
     A, traits, grid = (
         np.ascontiguousarray(compress(data, spectrum, scale)),
         _traits(data, candidates),
@@ -107,8 +112,10 @@ def fit_posterior(data: Data, candidates: Sequence[Candidate] = ()) -> Posterior
     start = (height + likelihood.log_prior(grid)).argmax()
     theta, centre, strength = np.zeros((3, traits.shape[1] + 1))
     theta[[0, -1]] = np.log(noises[start] * np.array([grid[start] * spectrum.rows / spectrum.values.sum(), 1]))
-    centre[1], strength[1:3], strength[3:-1] = 0.75, (0.45, 1), 5
-    extra, sets, moved = np.zeros(len(scale)), slice(3, -1), np.inf
+    # The prior expects more signal on the columns of small candidates, but holds that view loosely.
+    theta[1], centre[1], strength[1:3], strength[3:-1] = 0.5, 1.25, (0.15, 1), 5
+    extra: Array = np.zeros(len(scale))
+    sets, moved = slice(3, -1), np.inf
     for step in range(MAX_STEPS + 1):
         base, noise = np.exp(traits @ theta[:-1]) * (scale > 0), float(np.exp(theta[-1]))
         variance = base + extra
@@ -125,8 +132,12 @@ def fit_posterior(data: Data, candidates: Sequence[Candidate] = ()) -> Posterior
         strength[sets] = (max(learned, 0) + 1) / (theta[sets] @ theta[sets] + 0.05)
         if step:
             extra = _outlier_variance(np.exp(traits @ theta[:-1]), variance, at.precision, at.score) * (scale > 0)
-        del at  # It is as large as X.
     mean = variance * at.score
     squares = mean**2 + variance * np.maximum(1 - variance * at.precision, 0)
     explained = np.sum((A @ mean) ** 2) + noise * variance @ at.precision
-    return Posterior(mean * scale, squares * explained / squares.sum() / spectrum.rows, noise, spectrum)
+    # Generalised cross-validation, plus what fitting the prior to the same data hides.
+    slack = spectrum.spare + noise * np.sum(at.inverse**2)
+    error = spectrum.rows * (noise**2 * at.dual @ at.dual + spectrum.rss) / slack**2
+    freedom = np.sum(inverse * information) + np.sum(extra / (variance + 1e-300) * variance * at.precision)
+    error *= 1 + 2 * freedom / spectrum.rows
+    return Posterior(mean * scale, squares * explained / squares.sum() / spectrum.rows, noise, float(error), spectrum)

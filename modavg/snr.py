@@ -41,7 +41,7 @@ def _by_model(
     """Each column's signal, the noise variance and the SNR's interval."""
     data = as_given(X, y)
     if method == "auto":
-        _, signal, noise, spectrum = fit_posterior(data, candidates)
+        _, signal, noise, _, spectrum = fit_posterior(data, candidates)
     else:
         spectrum = decompose(data)
         total, noise = likelihood.best_fit(spectrum) if spectrum.z.any() else (0, spectrum.total / spectrum.rows)

@@ -49,8 +49,9 @@ def _minimise(H: Array, constraint: str) -> Array:
     R, failed = dpotrf(G + np.diag(jitter))
     if failed:
         raise NoMinimumError(
-            "H is not positive semidefinite on sum(w) = 0, so w'Hw is not convex and has no minimum to solve "
-            "for. If H is an estimate, use one that cannot be indefinite, or clip its negative eigenvalues."
+            "H is not positive semidefinite on sum(w) = 0, so w'Hw has no minimum there, and is not convex as "
+            "the simplex solver needs. If H is an estimate, use one that cannot be indefinite, or clip its "
+            "negative eigenvalues."
         )
     if constraint == "simplex":
         # The cost is |Mw|^2 plus a constant; its minimiser is the rescaled solution of one NNLS problem.
@@ -133,3 +134,13 @@ def stationary_weights(H: ArrayLike) -> Array:
     ones = np.ones((len(part), 1))
     w = lstsq(np.block([[part, ones], [ones.T, 0]]), np.append(0 * ones, 1), cond=1e-13)[0][:-1]
     return np.bincount(keep, w / w.sum(), m).astype(float)
+
+
+def honest_error(H: Array, weights: Array, best: Array, rows: int, dependence: float = 2) -> float:
+    """The error of `weights` by a cross-validated `H` that they have seen, and whose simplex minimiser is `best`.
+
+    Choosing hides 2 / rows of the error for each free weight, as in Mallows' Cp. Large candidates tie the rows'
+    errors together, which in simulation doubles that. No weights are trusted to beat the best, so corrected.
+    """
+    free = np.linalg.matrix_rank(H[best > 0][:, best > 0], hermitian=True, rtol=1e-10) - 1
+    return float(max(weights @ H @ weights, best @ H @ best * (1 + 2 * dependence * free / rows)))
