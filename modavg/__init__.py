@@ -10,6 +10,7 @@ from modavg.criteria import jackknife_criterion, mallows_criterion, plugin_crite
 from modavg.ensemble import RandomEnsembleRegressor
 from modavg.risk import ensemble_risk, optimal_ensemble, pair_risk, risk_matrix, risk_parts
 from modavg.simulate import draw_data, simulate_risk_matrix, simulate_statistic
+from modavg.sites import combine_sites, summarize_site
 from modavg.snr import estimate_snr
 from modavg.solvers import fit_candidates
 from modavg.weights import optimal_weights, stationary_weights
@@ -18,6 +19,7 @@ __all__ = [
     "Candidate",
     "ModelAveragingRegressor",
     "RandomEnsembleRegressor",
+    "combine_sites",
     "draw_data",
     "ensemble_risk",
     "estimate_snr",
@@ -36,4 +38,5 @@ __all__ = [
     "simulate_risk_matrix",
     "simulate_statistic",
     "stationary_weights",
+    "summarize_site",
 ]
