@@ -10,8 +10,18 @@ parts:
       - file: chapters/experiments
       - file: chapters/conclusion
       - file: chapters/appendix
+  - caption: Beyond the paper
+    chapters:
+      - file: chapters/weights
+      - file: chapters/snr
+      - file: chapters/correlated
+      - file: chapters/tuning
+      - file: chapters/sites
   - caption: Use it
     chapters:
+      - file: chapters/quick-start
+      - file: chapters/real-data
+      - file: chapters/your-data
       - file: chapters/rerun
   - caption: Reference
     chapters:

@@ -40,6 +40,19 @@ class LinearAverage(RegressorMixin, BaseEstimator):
         self.candidates_, self.weights_, self.coef_ = candidates, weights, coef
         self.intercept_ = float(data.y_mean + offset - data.x_mean @ coef)
 
+    def candidate_table(self) -> dict[str, Any]:
+        """Each candidate's kind, size, weight and own estimated error, as columns for ``pandas.DataFrame``.
+
+        Size counts columns or, for automatic candidates, degrees of freedom. The errors are NaN if none was estimated.
+        """
+        check_is_fitted(self, "coef_")
+        return {
+            "kind": [c.kind for c in self.candidates_],
+            "size": np.array([c.size for c in self.candidates_]),
+            "weight": self.weights_.copy(),
+            "error": np.array(getattr(self, "candidate_errors_", self.weights_ * np.nan)),
+        }
+
     def predict(self, X: ArrayLike) -> Array:
         """Return ``X @ coef_ + intercept_``."""
         check_is_fitted(self, "coef_")

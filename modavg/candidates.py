@@ -64,6 +64,14 @@ class Candidate:
         penalty = float(checks.nonnegative("ridge", ridge, 0)) if ridge != 0 else 0.0
         vars(self).update(features=_positions("features", features, names_allowed=True), samples=rows, ridge=penalty)
 
+    @property
+    def kind(self) -> str:
+        return "ridge" if self.ridge else "least squares"
+
+    @property
+    def size(self) -> int:
+        return len(self.features)
+
     def n_rows(self, n: int) -> int:
         """The number of rows that the candidate sees, out of `n`."""
         return n if self.samples is None else len(self.samples)

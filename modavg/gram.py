@@ -26,15 +26,16 @@ def row_chunks(n: int, width: int) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, n, step))
 
 
-def gram(A: Array, rows: Index, columns: Index | None) -> Array:
-    """``Z.T @ Z`` for a block ``Z`` of `A`, without holding all of ``Z``."""
+def gram(A: Array, rows: Index, columns: Index | None, scale: Array | None = None) -> Array:
+    """``Z.T @ Z`` for a block ``Z`` of `A`, without holding all of ``Z``. `scale` multiplies the rows of `A`."""
     width = A.shape[1] if columns is None else len(columns)
-    pieces = (block(A, rows[chunk], columns) for chunk in row_chunks(max(len(rows), 1), width))
-    first = next(pieces)
-    total = first.T @ first
-    for Z in pieces:
-        total += Z.T @ Z
-    return total
+    total = None
+    for chunk in row_chunks(len(rows), width):
+        Z = block(A, rows[chunk], columns)
+        if scale is not None:
+            Z *= scale[rows[chunk], None]
+        total = Z.T @ Z if total is None else np.add(total, Z.T @ Z, out=total)
+    return np.zeros((width, width)) if total is None else total
 
 
 class SharedGram:

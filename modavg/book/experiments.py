@@ -43,10 +43,12 @@ def four_candidates(n: int) -> list[ma.Candidate]:
     ]
 
 
-def entries(candidates: Sequence[ma.Candidate], n: int, beta: Array, noise_var: float, **run: Any) -> pd.DataFrame:
+def entries(
+    candidates: Sequence[ma.Candidate], n: int, beta: Array, noise_var: float, cov: Array | None = None, **run: Any
+) -> pd.DataFrame:
     """Each distinct entry of H, from the theorem and from simulation."""
-    H = ma.risk_matrix(candidates, n, beta, noise_var)
-    found = ma.simulate_risk_matrix(candidates, n, beta, noise_var, **run)
+    H = ma.risk_matrix(candidates, n, beta, noise_var, cov)
+    found = ma.simulate_risk_matrix(candidates, n, beta, noise_var, cov, **run)
     i, j = np.triu_indices(len(H))
     usable = off_pole([len(c.features) for c in candidates], [c.n_rows(n) for c in candidates])
     table = {"i": i + 1, "j": j + 1, "theory": H[i, j], "simulated": found.mean[i, j], "stderr": found.stderr[i, j]}
@@ -172,4 +174,4 @@ def root_mean_square(errors: Any) -> dict[str, Any]:
     """Like `summary`, for the root mean square, with a standard error by the delta method."""
     squares = summary(np.square(errors))
     root = np.sqrt(squares["simulated"])
-    return {"simulated": root, "stderr": squares["stderr"] / (2 * root)}
+    return {"simulated": root, "stderr": squares["stderr"] / (2 * root or 1)}

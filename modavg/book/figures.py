@@ -30,7 +30,7 @@ MEANINGS = {
     ORANGE: ["equal", "equal weights"],
     BLUE: ["optimal", "optimal weights", "auto", "modavg"],
     RED: ["paper", "moments"],
-    GREEN: ["jackknife", "likelihood", "ridge"],
+    GREEN: ["jackknife", "likelihood", "ridge", "pooled data"],
     PURPLE: ["mallows", "lasso"],
 }
 COLOURS = {name: colour for colour, names in MEANINGS.items() for name in names}
@@ -134,3 +134,36 @@ def bars(name: str, table: Any, *, label: str, caption: str, alt: str, xlabel: s
         ax.get_legend().remove()
         ax.set(xlabel=xlabel, ylabel="")
         legend(ax)
+
+
+def plot_candidates(model: Any, ax: Any = None, most: int = 10) -> Any:
+    """Draw the largest weights in a fitted model's `candidate_table`, each with its candidate's own error."""
+    table = pd.DataFrame(model.candidate_table())
+    table = table.loc[table["weight"].abs().nlargest(most).index].query("weight != 0")[::-1]
+    ax = ax or Figure(layout="constrained").subplots()
+    labels = [f"{kind}, size {size:.3g}" for kind, size in zip(table["kind"], table["size"], strict=True)]
+    drawn = ax.barh(range(len(table)), table["weight"], color=BLUE, tick_label=labels)
+    ax.bar_label(drawn, [f"error {e:.3g}" if np.isfinite(e) else "" for e in table["error"]], padding=3, fontsize=10)
+    ax.margins(x=0.45)
+    ax.set_xlabel("weight $w_i$")
+    ax.grid(False)
+    return ax
+
+
+def candidates(name: str, model: Any) -> None:
+    table = pd.DataFrame(model.candidate_table()).query("weight != 0").round({"weight": 3})
+    caption = "The candidates with the most weight. Beside each bar is that candidate's own cross-validated error."
+    with figure(name, {"": table}, caption, "Horizontal bars of the candidates' weights.") as ax:
+        plot_candidates(model, ax)
+
+
+def predictions(name: str, observed: pd.Series, predicted: Any) -> None:
+    table = pd.DataFrame({"observed": observed, "predicted": predicted})
+    caption = "Each row's prediction by a model that never saw it. Perfect predictions would lie on the dashed line."
+    with figure(name, {"": table}, caption, "A scatter plot of predicted against observed values.", height=4.6) as ax:
+        sns.scatterplot(table, x="observed", y="predicted", color=BLUE, alpha=0.7, ax=ax)
+        ax.axline((observed.mean(),) * 2, slope=1, color=GREY, linestyle="--", linewidth=1)
+        # A column's name may hold dollar signs, which must not be read as maths, or letters that the font lacks.
+        label = observed.name if all(ord(letter) < 0x500 for letter in observed.name) else "value"
+        ax.set_xlabel(f"observed {label:.40}", parse_math=False)
+        ax.set_ylabel(f"predicted {label:.30}", parse_math=False)

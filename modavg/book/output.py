@@ -1,9 +1,13 @@
 """Show a result three ways at once: HTML for readers, text for the baselines and JSON for sweeps."""
 
+import csv
 import json
+from base64 import b64encode
 from html import escape
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from IPython.display import display
 
@@ -45,3 +49,20 @@ def show(name: str, table: Any, caption: str = "") -> None:
     table = pd.DataFrame([table] if single else table)
     with pd.option_context("display.max_colwidth", None):
         publish(caption_html(caption) * bool(caption) + table_html(table), caption, {name: table})
+
+
+def benchmark(name: str) -> pd.DataFrame:
+    """A results file that a script in benchmarks/ wrote."""
+    return pd.read_csv(Path(__file__).with_name("results") / f"{name}.csv")
+
+
+def geometric_mean(values: Any) -> float:
+    return float(np.exp(np.log(values).mean()))
+
+
+def offer_csv(name: str, table: pd.DataFrame, label: str) -> None:
+    """Display a link that saves `table`, and record the table under `name`."""
+    # A spreadsheet would run a name such as =1+1; a leading apostrophe keeps it text.
+    safe = table.map(lambda v: f"'{v}" if isinstance(v, str) and v.startswith(tuple("=+-@\t\r")) else v)
+    content = b64encode(safe.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC).encode("utf-8-sig")).decode()
+    publish(f'<a download="{name}.csv" href="data:text/csv;base64,{content}">{escape(label)}</a>', label, {name: table})

@@ -8,3 +8,11 @@ experiments: {n: 50, sizes: [30, 60], reps: 4, n_jobs: 1}
 conclusion: {n: 50, reps: 4, n_jobs: 1}
 appendix: {n: 40, reps: 4, n_jobs: 1}
 rerun: {sizes: [30, 60], reps: 4, n_jobs: 1}
+weights: {n: 40, sizes: [30, 60], reps: 4, n_jobs: 1}
+snr: {sizes: [30, 60], reps: 4, n_jobs: 1}
+correlated: {n: 40, sizes: [30, 60], reps: 4, n_jobs: 1}
+tuning: {n: 40, members: [1, 5], reps: 4, n_jobs: 1}
+sites: {sizes: [10, 40], p: 40, reps: 4, n_jobs: 1}
+quick-start: {n: 40, p: 60}
+real-data: {rows: 40, columns: 30, n_jobs: 1}
+your-data: {n_jobs: 1}

@@ -1,0 +1,60 @@
+"""The scikit-learn methods that the default estimator is compared with, each on standardised columns."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.linear_model import ElasticNetCV, LassoCV, RidgeCV
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from modavg import ModelAveragingRegressor
+from modavg.checks import Array
+
+PEERS = ["ridge", "lasso", "elastic net", "PLS"]
+
+
+def fit(method: str, X: Array, y: Array, seed: int = 0) -> Any:
+    """Fit "modavg" or one of `PEERS`."""
+    if method == "modavg":
+        return ModelAveragingRegressor(random_state=seed).fit(X, y)
+    folds = KFold(5, shuffle=True, random_state=seed)
+    components = range(1, min(20, X.shape[1], 4 * len(y) // 5 - 1) + 1)
+    regressor = {
+        "ridge": RidgeCV(np.logspace(-4, 6, 41)),
+        "lasso": LassoCV(cv=folds),
+        "elastic net": ElasticNetCV(cv=folds),
+        "PLS": GridSearchCV(
+            PLSRegression(scale=False), {"n_components": components}, cv=folds, scoring="neg_mean_squared_error"
+        ),
+    }[method]
+    # With its defaults the lasso often stops short of convergence, and that is how people run it.
+    with warnings.catch_warnings(action="ignore"):
+        return make_pipeline(StandardScaler(), regressor).fit(X, y)
+
+
+def held_out(method: str, X: Array, y: Array, seed: int = 0) -> Array:
+    """Each row's prediction from a model that never saw it, by five shuffled folds."""
+    predicted = np.empty(len(y))
+    for train, test in KFold(5, shuffle=True, random_state=seed).split(X):
+        predicted[test] = fit(method, X[train], y[train], seed).predict(X[test]).ravel()
+    return predicted
+
+
+def comparison(y: Any, predicted: dict[str, Array]) -> list[dict[str, Any]]:
+    """Each method's held-out error, and its gap to the first method's with the standard error of that gap."""
+    y = np.asarray(y)
+    squares = {method: (values - y) ** 2 for method, values in predicted.items()}
+    first = next(iter(squares.values()))
+    return [
+        {
+            "method": method,
+            "mean squared error": own.mean(),
+            "R²": 1 - own.mean() / y.var(),
+            "gap": (own - first).mean(),
+            "stderr": (own - first).std(ddof=1) / np.sqrt(len(y)),
+        }
+        for method, own in squares.items()
+    ]
