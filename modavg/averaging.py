@@ -10,7 +10,7 @@ from sklearn.model_selection import check_cv
 
 from modavg import checks, limits
 from modavg.base import LinearAverage
-from modavg.candidates import check_candidates, without_rows
+from modavg.candidates import check_candidates, check_sizes, without_rows
 from modavg.checks import Array, Index, Seed
 from modavg.data import prepare
 from modavg.library import fit_stack
@@ -124,8 +124,11 @@ class ModelAveragingRegressor(LinearAverage):
 
     def _fit_given(self, X: Array, y: Array, weight: Array | None) -> None:
         given = check_candidates(self.candidates, len(y), X.shape[1], getattr(self, "feature_names_in_", None))
+        check_sizes(given, len(y))
         weights = fixed_weights(self.weights, len(given))
         learned, wants_error = weights is None, self._wants_error(weights is None)
+        if learned and self.weights == "auto":
+            limits.check_gram_size(*X.shape)
         candidates = without_rows(given, weight)
         with limits.blas_threads(X.size * min(X.shape)):
             data = prepare(X, y, self.fit_intercept, weight)

@@ -1,6 +1,6 @@
 """Candidate models: which columns and rows each fit sees (equations 2-8)."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,6 +64,14 @@ class Candidate:
         penalty = float(checks.nonnegative("ridge", ridge, 0)) if ridge != 0 else 0.0
         vars(self).update(features=_positions("features", features, names_allowed=True), samples=rows, ridge=penalty)
 
+    @classmethod
+    def _unchecked(cls, features: Index, samples: Index | None, ridge: float) -> "Candidate":
+        """For positions that this module made: checking them would cost as much as a small fit."""
+        features.flags.writeable = (features if samples is None else samples).flags.writeable = False
+        candidate = cls.__new__(cls)
+        vars(candidate).update(features=features, samples=samples, ridge=ridge)
+        return candidate
+
     @property
     def kind(self) -> str:
         return "ridge" if self.ridge else "least squares"
@@ -111,13 +119,20 @@ def nested_candidates(sizes: Iterable[int]) -> list[Candidate]:
     """
     if not isinstance(sizes, Iterable):
         raise ValueError(f"sizes must be a list of column counts, such as [5, 10, 20], got {sizes!r}.")
-    sizes = list(sizes)
+    sizes = sizes if isinstance(sizes, Sized) else list(sizes)
     limits.check_candidate_count("sizes", len(sizes))
-    return [Candidate(np.arange(checks.count("Each of sizes", k, least=0))) for k in sizes]
+    return [Candidate._unchecked(np.arange(checks.count("Each of sizes", k, least=0)), None, 0.0) for k in sizes]
 
 
 def random_candidates(
-    n: int, p: int, m: int, feature_fraction: float, sample_fraction: float = 1.0, random_state: Seed = None
+    n: int,
+    p: int,
+    m: int,
+    feature_fraction: float,
+    sample_fraction: float = 1.0,
+    random_state: Seed = None,
+    *,
+    ridge: float = 0.0,
 ) -> list[Candidate]:
     r"""Candidates on subsets drawn independently, each without replacement.
 
@@ -132,6 +147,8 @@ def random_candidates(
         :math:`\alpha` and :math:`\eta`, in (0, 1].
     random_state : int, Generator or RandomState, optional
         Seed of the draws.
+    ridge : float
+        The penalty of every candidate.
 
     Examples
     --------
@@ -142,12 +159,17 @@ def random_candidates(
     limits.check_candidate_count("m", m)
     columns = max(1, round(p * float(checks.fraction("feature_fraction", feature_fraction, 0))))
     rows = max(1, round(n * float(checks.fraction("sample_fraction", sample_fraction, 0))))
-    rng = np.random.default_rng(random_state)
+    rng, ridge = np.random.default_rng(random_state), float(checks.nonnegative("ridge", ridge, 0))
 
     def draw(total: int, size: int) -> Index:
-        return np.arange(total) if size == total else np.sort(rng.choice(total, size, replace=False, shuffle=False))
+        if size == total:
+            return np.arange(total)
+        # A shuffle is the quicker draw of a short list, and choice of a long one.
+        return np.sort(
+            rng.permutation(total)[:size] if total < 1000 else rng.choice(total, size, replace=False, shuffle=False)
+        )
 
-    return [Candidate(draw(p, columns), None if rows == n else draw(n, rows)) for _ in range(m)]
+    return [Candidate._unchecked(draw(p, columns), None if rows == n else draw(n, rows), ridge) for _ in range(m)]
 
 
 def check_candidates(candidates: Any, n: int, p: int, names: Sequence[str] | None = None) -> list[Candidate]:
@@ -179,6 +201,12 @@ def check_candidates(candidates: Any, n: int, p: int, names: Sequence[str] | Non
             )
         checked.append(c)
     return checked
+
+
+def check_sizes(candidates: Sequence[Candidate], n: int) -> None:
+    """Refuse candidates that are too large to fit, before the data is copied."""
+    for c in candidates:
+        limits.check_gram_size(c.n_rows(n), c.size)
 
 
 def without_rows(candidates: list[Candidate], weight: Array | None) -> list[Candidate]:

@@ -20,7 +20,8 @@ def finite(name: str, value: ArrayLike, ndim: int | None = None) -> Array:
         raise ValueError(f"{name} must hold real numbers, in a dense array: {error}") from None
     if ndim is not None and array.ndim != ndim:
         raise ValueError(f"{name} must have {ndim} dimension(s), but its shape is {array.shape}.")
-    if not np.isfinite(array).all():
+    # The extremes show any NaN or infinity, without a mask as large as the array.
+    if array.size and not np.isfinite([array.min(), array.max()]).all():
         raise ValueError(f"{name} contains NaN or infinity. Drop or fill those values first.")
     return array
 

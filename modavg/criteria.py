@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from modavg import checks
-from modavg.candidates import Candidate, check_candidates
+from modavg.candidates import Candidate, check_candidates, check_sizes
 from modavg.checks import Array
 from modavg.data import as_given
 from modavg.posterior import Posterior, fit_posterior
@@ -23,7 +23,7 @@ def _fitted(
     if isinstance(coefs, Fits):
         return coefs, candidates
     X, y = checks.regression_data(X, y)
-    candidates = check_candidates(candidates, *X.shape)
+    check_sizes(candidates := check_candidates(candidates, *X.shape), len(y))
     return solve(as_given(X, y), candidates, loo=True), candidates
 
 

@@ -51,13 +51,15 @@ def prepare(X: Array, y: Array, intercept: bool = False, weight: Array | None = 
     x_mean, y_mean = (share @ X / n, float(share @ y / n)) if intercept else (np.zeros(p), 0.0)
     # Subsets are gathered along the long side, so that side's slices should be contiguous.
     table = np.empty((n, p + 2), order="F" if p > n else "C")
-    np.subtract(X, x_mean, out=table[:, :p])
-    table[:, p], table[:, p + 1] = intercept, y - y_mean
+    table[:, :p], table[:, p], table[:, p + 1] = X, intercept, y
+    means = np.append(x_mean, [0, y_mean])
+    if intercept:
+        table -= means
     if weight is not None:
         table *= np.sqrt(share)[:, None]
     norm = np.sqrt(np.einsum("ij,ij->j", table, table))
     # Centring leaves rounding error of a constant column, which a fit would take for signal.
-    flat = norm <= (8 + np.sqrt(n)) * EPS * np.sqrt(n) * np.abs(np.append(x_mean, [0, y_mean]))
+    flat = norm <= (8 + np.sqrt(n)) * EPS * np.sqrt(n) * np.abs(means)
     table[:, flat], norm[flat] = 0, 0
     return Data(table, x_mean, y_mean, norm[:p], share, intercept)
 

@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from modavg import checks, limits
 from modavg.base import LinearAverage
-from modavg.candidates import Candidate, random_candidates
+from modavg.candidates import random_candidates
 from modavg.checks import Array, Seed
 from modavg.data import prepare
 from modavg.risk import average_of
@@ -100,8 +100,7 @@ class RandomEnsembleRegressor(LinearAverage):
             data = prepare(X, y, self.fit_intercept, weight)
             if alpha is None or eta is None:
                 alpha, eta = tune_fractions(data, m, alpha, eta, ridge)
-            members = random_candidates(len(data.y), X.shape[1], m, alpha, eta, self.random_state)
-            members = [Candidate(c.features, c.samples, ridge) for c in members] if ridge else members
+            members = random_candidates(len(data.y), X.shape[1], m, alpha, eta, self.random_state, ridge=ridge)
             fits = solve(data, members, loo=wants_error, n_jobs=self.n_jobs)
             if wants_error:
                 self.candidate_errors_ = np.einsum("ij,ij->j", fits.loo, fits.loo) / len(data.y)

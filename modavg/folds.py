@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from modavg.checks import Array, Index
-from modavg.gram import SharedGram, block, gram, row_chunks
+from modavg.gram import SharedGram, block, kernel, row_chunks
 
 # Ridge penalties, relative to the mean eigenvalue so that they mean the same in every fold.
 PENALTIES = np.logspace(-8, 2, 21)
@@ -93,11 +93,6 @@ class TallFold(Fold):
 
     def products(self, columns: Index) -> tuple[Array, Callable[[int], Array]]:
         return self.G.diagonal()[columns], lambda j: self.G[columns[j], columns]
-
-
-def kernel(table: Array, scale: Array) -> Array:
-    """``Z Z'`` for the columns times `scale`."""
-    return gram(table.T, np.flatnonzero(scale), None, scale)
 
 
 class WideFold(Fold):

@@ -1,15 +1,17 @@
 """Gram matrices of blocks of one matrix, and their Cholesky factors."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
-from scipy.linalg.lapack import dpocon, dpotrf
+from scipy.linalg.lapack import dpotrf, dtrtrs
 
 from modavg.checks import Array, Index
+from modavg.limits import MAX_GRAM_SIDE
 
 # A Gram matrix squares the condition number; past this, Cholesky keeps fewer than seven digits.
-MIN_RCOND = 2e-9
-CACHED_ENTRIES = 2**16
+MAX_CONDITION = 3e8
+CACHED_ENTRIES = 2**15
 
 
 def block(A: Array, rows: Index | None, columns: Index | None) -> Array:
@@ -17,7 +19,7 @@ def block(A: Array, rows: Index | None, columns: Index | None) -> Array:
     if A.strides[0] < A.strides[1]:
         return block(A.T, columns, rows).T
     A = A if rows is None else A[rows]
-    return A if columns is None else A.take(columns, axis=1)
+    return A if columns is None else A.take(columns, axis=1, mode="clip")  # Positions are checked already.
 
 
 def row_chunks(n: int, width: int) -> Iterator[slice]:
@@ -26,16 +28,21 @@ def row_chunks(n: int, width: int) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, n, step))
 
 
-def gram(A: Array, rows: Index, columns: Index | None, scale: Array | None = None) -> Array:
-    """``Z.T @ Z`` for a block ``Z`` of `A`, without holding all of ``Z``. `scale` multiplies the rows of `A`."""
+def gram(A: Array, rows: Index | None, columns: Index | None, scale: Array | None = None) -> Array:
+    """``Z.T @ Z`` for a block ``Z`` of `A`, without holding all of ``Z``. `scale` multiplies its `rows`."""
     width = A.shape[1] if columns is None else len(columns)
     total = None
-    for chunk in row_chunks(len(rows), width):
-        Z = block(A, rows[chunk], columns)
+    for chunk in row_chunks(len(A if rows is None else rows), width):
+        Z = block(A[chunk], None, columns) if rows is None else block(A, rows[chunk], columns)
         if scale is not None:
-            Z *= scale[rows[chunk], None]
+            Z *= scale[:, None][chunk]
         total = Z.T @ Z if total is None else np.add(total, Z.T @ Z, out=total)
     return np.zeros((width, width)) if total is None else total
+
+
+def kernel(A: Array, scale: Array) -> Array:
+    """``Z Z'`` for the columns times `scale`."""
+    return gram(A.T, np.flatnonzero(scale), None, scale[scale != 0])
 
 
 class SharedGram:
@@ -45,19 +52,29 @@ class SharedGram:
         n, width = A.shape
         saved = sum(max(2 * rows - n, 0) * columns**2 for rows, columns in shapes)
         self.A = A
-        self.whole = A.T @ A if width <= n + 2 and saved >= 0.9 * n * width**2 else None
+        self.whole = A.T @ A if width <= min(n, MAX_GRAM_SIDE) + 2 and saved >= 0.9 * n * width**2 else None
 
     def __call__(self, rows: Index | None, columns: Index | None) -> tuple[Array, Array]:
         """The block's Gram matrix, and the diagonal that its rounding errors are relative to."""
         n = len(self.A)
         if self.whole is None or (rows is not None and 2 * len(rows) <= n):
-            G = gram(self.A, np.arange(n) if rows is None else rows, columns)
+            G = gram(self.A, rows, columns)
             return G, G.diagonal().copy()
         G = self.whole.copy() if columns is None else block(self.whole, columns, columns)
         size = G.diagonal().copy()
         if rows is not None and len(rows) < n:
-            G -= gram(self.A, np.delete(np.arange(n), rows), columns)
+            G -= gram(self.A, (np.bincount(rows, minlength=n) == 0).nonzero()[0], columns)
         return G, size
+
+
+@cache
+def _probes() -> Array:
+    return np.random.default_rng(0).standard_normal((4, MAX_GRAM_SIDE + 2)) / 2
+
+
+def diagonal(G: Array) -> Array:
+    """A view that can be written to."""
+    return np.einsum("ii->i", G)
 
 
 def cholesky(G: Array, size: Array) -> Array | None:
@@ -65,8 +82,7 @@ def cholesky(G: Array, size: Array) -> Array | None:
     L, failed = dpotrf(G.T, lower=True, overwrite_a=True)
     if failed:
         return None
-    # Cholesky is blind to the units of each column, so judge the matrix with those removed.
-    largest = size.max()
-    uneven = largest > 100 * size.min()
-    rcond, _ = dpocon(L / np.sqrt(size)[:, None], 1.0, uplo="L") if uneven else dpocon(L, largest, uplo="L")
-    return L if rcond > MIN_RCOND else None
+    # Cholesky is blind to the units of each column, so judge G with those removed. Four random probes
+    # estimate the trace of its inverse at a fifth of the cost of LAPACK's condition estimate.
+    solved = dtrtrs(L, (_probes()[:, : len(L)] * np.sqrt(size)).T, lower=True, overwrite_b=True)[0].ravel("K")
+    return L if solved @ solved < MAX_CONDITION else None

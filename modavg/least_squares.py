@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import qr, solve_triangular, svd
-from scipy.linalg.blas import dtrmm
+from scipy.linalg.blas import dsyr, dtrmm
 from scipy.linalg.lapack import dpotrs, dtrtri, dtrtrs
 
 from modavg.checks import Array, Index
 from modavg.data import EPS, Data
-from modavg.gram import SharedGram, block, cholesky, row_chunks
+from modavg.gram import SharedGram, block, cholesky, diagonal, row_chunks
 
 # A row with less than this of 1 - leverage is interpolated, and e / (1 - leverage) is 0 / 0.
 MIN_SLACK = 1e-9
@@ -36,26 +36,26 @@ def solve_tall(
     p = len(data.x_mean)
     used = np.concatenate([[p], columns, [p + 1]])
     G, size = grams(rows, used)
-    G, moment, size = np.array(G[:-1, :-1]), G[-1, :-1], size[:-1]
-    # The intercept goes first, unpenalised. A 1 on the diagonal gives an all-zero column the coefficient 0.
+    # The intercept goes first, unpenalised, and y last, so that the factor's last row is the first half of the
+    # solve. Padding the diagonal keeps that factor defined for an exact fit, and for an all-zero column.
     shift = np.where(size == 0, 1.0, penalty)
-    shift[0] = not data.intercept
-    G.flat[:: len(G) + 1] += shift
+    shift[0], shift[-1] = not data.intercept, size[-1] or 1
+    diagonal(G)[:] += shift
     if (L := cholesky(G, size + shift)) is None:
         return None
-    included = (np.arange(len(L))[:, None] <= sizes).astype(float)
-    effects = dtrtrs(L, moment, lower=True)[0][:, None] * included
-    coefs = dtrtrs(L, effects, lower=True, trans=1)[0]
+    included = np.arange(len(L))[:, None] <= sizes
+    effects = L[-1, :, None] * included
+    coefs = dtrtrs(L, effects, lower=True, trans=1)[0][:-1]
     if not loo:
         return Solution(coefs[1:], coefs[0])
     rows = np.arange(len(data.y)) if rows is None else rows
     inverse = dtrtri(L, lower=True)[0]
     residuals, slack = np.empty((2, len(rows), len(sizes)))
     for chunk in row_chunks(len(rows), len(L)):
-        Z = block(data.table, rows[chunk], used[:-1])
+        Z = block(data.table, rows[chunk], used)
         Q = dtrmm(1.0, inverse, Z.T, lower=True, overwrite_b=True).T
         residuals[chunk] = data.y[rows[chunk], None] - Q @ effects
-        slack[chunk] = 1 - np.square(Q, out=Q) @ included
+        slack[chunk] = 1 - np.square(Q, out=Q) @ included.astype(float)
     if slack.min() < 1e3 * MIN_SLACK:
         return None
     return Solution(coefs[1:], coefs[0], np.divide(residuals, slack, out=residuals), len(rows) - slack.sum(axis=0))
@@ -67,8 +67,8 @@ def solve_wide(data: Data, K: Array, size: Array, rows: Index | None, penalty: f
     constant = sides[:, 0]
     if data.intercept:
         # Centring leaves K singular along `constant`. The dual is orthogonal to it, so filling it in is free.
-        K += np.outer(constant * (size.mean() / (constant @ constant)), constant)
-    K.flat[:: len(K) + 1] += penalty
+        K = dsyr(size.sum() / len(K) / (constant @ constant), constant, lower=True, a=K.T, overwrite_a=True).T
+    diagonal(K)[:] += penalty
     if (L := cholesky(K, np.maximum(size, K.diagonal()))) is None:
         return None
     of_constant, dual = dpotrs(L, sides, lower=True)[0].T

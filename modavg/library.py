@@ -10,8 +10,8 @@ from scipy.linalg.lapack import dtrtrs
 
 from modavg.checks import Array, Index
 from modavg.data import Data
-from modavg.folds import Family, Fold, TallFold, WideFold, kernel
-from modavg.gram import SharedGram, row_chunks
+from modavg.folds import Family, Fold, TallFold, WideFold
+from modavg.gram import SharedGram, kernel, row_chunks
 from modavg.spectrum import column_scales
 from modavg.weights import honest_error, optimal_weights
 

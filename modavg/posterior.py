@@ -12,6 +12,7 @@ from modavg import likelihood
 from modavg.candidates import Candidate, membership
 from modavg.checks import Array
 from modavg.data import Data
+from modavg.gram import diagonal, gram, row_chunks
 from modavg.spectrum import Spectrum, column_scales, compress, decompose
 
 MAX_STEPS = 8
@@ -63,32 +64,30 @@ def _outlier_variance(base: Array, variance: Array, precision: Array, score: Arr
 
 
 class _Conditioned(NamedTuple):
-    """With C = cov(z) = L L': ``inverse`` is inv(L), and ``whitened`` is inv(L) A."""
+    """With C = cov(z) = L L' and a column a of A: inv(L), inv(C) z, a' inv(C) z and a' inv(C) a."""
 
     inverse: Array
-    whitened: Array
     dual: Array
     score: Array
     precision: Array
 
 
 def _condition(A: Array, z: Array, variance: Array, noise: float) -> _Conditioned:
-    scaled = A * np.sqrt(variance)
-    C = scaled @ scaled.T
-    C.flat[:: len(C) + 1] += noise + 1e-12 * C.diagonal()
+    C = gram(A.T, np.arange(len(variance)), None, np.sqrt(variance))
+    diagonal(C)[:] += noise + 1e-12 * C.diagonal()
     inverse = dtrtri(dpotrf(C.T, lower=True, overwrite_a=True)[0], lower=True, overwrite_c=True)[0]
-    scaled[:] = A
-    whitened, u = dtrmm(1.0, inverse, scaled.T, side=1, lower=True, trans_a=1, overwrite_b=True).T, inverse @ z
-    return _Conditioned(inverse, whitened, u @ inverse, u @ whitened, np.einsum("ij,ij->j", whitened, whitened))
+    whitened = (dtrmm(1.0, inverse, A[:, chunk], lower=True) for chunk in row_chunks(len(variance), len(z)))
+    precision, dual = np.concatenate([np.einsum("ij,ij->j", W, W) for W in whitened]), inverse @ z @ inverse
+    return _Conditioned(inverse, dual, dual @ A, precision)
 
 
 def _score_and_information(
-    spectrum: Spectrum, traits: Array, base: Array, noise: float, at: _Conditioned
+    spectrum: Spectrum, A: Array, traits: Array, base: Array, noise: float, at: _Conditioned
 ) -> tuple[Array, Array]:
     """The log posterior's gradient and average information, in the traits' effects and then log(noise)."""
     of_noise = noise * (at.dual @ at.dual - np.sum(at.inverse**2)) + spectrum.rss / noise - spectrum.spare
     gradient = np.append((base * (at.score**2 - at.precision)) @ traits, of_noise) / 2
-    J = np.column_stack([at.whitened @ (traits * (base * at.score)[:, None]), noise * (at.inverse @ at.dual)])
+    J = at.inverse @ np.column_stack([A @ (traits * (base * at.score)[:, None]), noise * at.dual])
     information = J.T @ J / 2
     information[-1, -1] += max(spectrum.rss / noise, spectrum.spare) / 2
     # A uniform prior on the signal's share keeps either variance from collapsing to 0.
@@ -104,7 +103,7 @@ def fit_posterior(data: Data, candidates: Sequence[Candidate] = ()) -> Posterior
         noise = spectrum.total / max(spectrum.rows, 1)
         return Posterior(0 * scale, 0 * scale, noise, noise, spectrum)
     A, traits, grid = (
-        np.ascontiguousarray(compress(data, spectrum, scale)),
+        compress(data, spectrum, scale),
         _traits(data, candidates),
         likelihood.snr_grid(spectrum),
     )
@@ -122,7 +121,7 @@ def fit_posterior(data: Data, candidates: Sequence[Candidate] = ()) -> Posterior
         at = _condition(A, spectrum.z, variance, noise)
         if step == MAX_STEPS or (step > 2 and moved < 0.05):
             break
-        gradient, information = _score_and_information(spectrum, traits, base, noise, at)
+        gradient, information = _score_and_information(spectrum, A, traits, base, noise, at)
         inverse = np.linalg.inv(information + np.diag(strength + 0.3))
         change = inverse @ (gradient - strength * (theta - centre))
         moved = max(np.abs(traits @ change[:-1]).max() / 2, abs(change[-1]))

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from tqdm import tqdm
 
 from modavg import checks, limits
-from modavg.candidates import Candidate, check_candidates
+from modavg.candidates import Candidate, check_candidates, check_sizes
 from modavg.checks import Array, Seed
 from modavg.covariance import covariance_root
 from modavg.data import prepare
@@ -77,6 +77,8 @@ def draw_data(
 
 
 def _run_batch(statistic: Statistic, model: _Model, entropy: int, repeats: range) -> list[Array]:
+    # Freeing one large block makes glibc keep freed memory; else page faults take a quarter of each repeat.
+    np.empty(4_000_000)
     # One stream a repeat and one BLAS thread: then no digit depends on how the work is divided.
     with limits.blas_threads():
         streams = (np.random.default_rng([entropy, repeat]) for repeat in repeats)
@@ -168,7 +170,7 @@ def simulate_risk_matrix(
     (array([[0.25]]), array([[0.]]))
     """
     model = _model(n, beta, noise_var, cov, design)
-    candidates = check_candidates(candidates, n, len(model.beta))
+    check_sizes(candidates := check_candidates(candidates, n, len(model.beta)), n)
     reps = checks.count("reps", reps, least=2)
 
     def losses(X: Array, y: Array, rng: np.random.Generator) -> Array:

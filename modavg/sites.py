@@ -73,6 +73,7 @@ def summarize_site(X: ArrayLike, y: ArrayLike, features: Iterable[int]) -> SiteS
         raise ValueError(f"features must give one whole-number position for each of the {p} columns of X.")
     if n < 3:
         raise ValueError(f"X has {n} row(s), which its summary would give away. A site needs at least 3.")
+    limits.check_gram_size(n, p)
     with limits.blas_threads(X.size * min(X.shape)):
         data = prepare(X, y, intercept=True)
         coef, spectrum = solve(data, [Candidate(range(p))]).coefs[0], decompose(data)

@@ -39,6 +39,7 @@ def _by_model(
     X: Array, y: Array, candidates: Sequence[Candidate], method: str
 ) -> tuple[Array, float, tuple[float, float]]:
     """Each column's signal, the noise variance and the SNR's interval."""
+    limits.check_gram_size(*X.shape)
     data = as_given(X, y)
     if method == "auto":
         _, signal, noise, _, spectrum = fit_posterior(data, candidates)

@@ -10,7 +10,7 @@ from joblib import Parallel, delayed, effective_n_jobs
 from numpy.typing import ArrayLike
 
 from modavg import checks, limits
-from modavg.candidates import Candidate, check_candidates
+from modavg.candidates import Candidate, check_candidates, check_sizes
 from modavg.checks import Array, Index
 from modavg.data import Data, prepare
 from modavg.gram import SharedGram, block, gram
@@ -28,22 +28,26 @@ class Fits:
     dof: Array
 
     def residuals(self) -> Array:
-        return self.data.table @ np.vstack([-self.coefs.T, -self.offsets, np.ones(len(self.offsets))])
+        return (np.column_stack([-self.coefs, -self.offsets, np.ones(len(self.offsets))]) @ self.data.table.T).T
 
 
 @dataclass
 class _Chain:
-    """Candidates with the same rows and ridge. Member k uses the first ``sizes[k]`` of `columns`."""
+    """Candidates with the same rows and ridge. Those in ``members[k]`` use the first k of `columns`."""
 
     rows: Index | None
     penalty: float
     wide: bool
     columns: Index
-    members: list[int] = field(default_factory=list)
-    sizes: list[int] = field(default_factory=list)
+    members: dict[int, list[int]] = field(default_factory=dict)
 
     def absorb(self, features: Index, p: int) -> bool:
         """Grow to `features`, if they include all the columns so far."""
+        if features[: len(self.columns)].tobytes() == self.columns.tobytes():
+            self.columns = features
+            return True
+        if len(features) == len(self.columns):
+            return False
         new = np.zeros(p, dtype=bool)
         new[features] = True
         if not new[self.columns].all():
@@ -57,7 +61,6 @@ def _chains(data: Data, candidates: Sequence[Candidate]) -> list[_Chain]:
     n, p = data.X.shape
     groups: dict[object, list[_Chain]] = defaultdict(list)
     for i, c in sorted(enumerate(candidates), key=lambda item: len(item[1].features)):
-        limits.check_gram_size(c.n_rows(n), len(c.features))
         wide = len(c.features) > c.n_rows(n) - data.intercept and c.n_rows(n) > 1
         group = groups[wide, c.ridge, None if c.samples is None else c.samples.tobytes()]
         # Looking back two chains lets one outsider interrupt a nested family, in linear time.
@@ -65,8 +68,7 @@ def _chains(data: Data, candidates: Sequence[Candidate]) -> list[_Chain]:
         if chain is None:
             penalty = c.ridge and c.ridge * (n if c.samples is None else data.weight[c.samples].sum())
             group.append(chain := _Chain(c.samples, penalty, wide, c.features))
-        chain.members.append(i)
-        chain.sizes.append(len(c.features))
+        chain.members.setdefault(len(c.features), []).append(i)
     return [chain for group in groups.values() for chain in group]
 
 
@@ -111,12 +113,12 @@ def _to_primal(data: Data, solved: list[_Solved]) -> Iterator[_Solved]:
 def _solve_chains(data: Data, chains: list[_Chain], loo: bool, n_jobs: int | None) -> list[_Solved]:
     shapes = [(len(data.y if c.rows is None else c.rows), len(c.columns)) for c in chains]
     tall = [(rows, k + 2) for c, (rows, k) in zip(chains, shapes, strict=True) if not c.wide]
-    wide = [(c.sizes[0], rows) for c, (rows, _) in zip(chains, shapes, strict=True) if c.wide]
+    wide = [(min(c.members), rows) for c, (rows, _) in zip(chains, shapes, strict=True) if c.wide]
     with limits.blas_threads(data.X.size * min(data.X.shape)):
         grams, kernels = SharedGram(data.table, tall), SharedGram(data.X.T, wide)
 
     def solve_chain(chain: _Chain) -> list[_Solved]:
-        sizes = np.array(sorted(set(chain.sizes)))
+        sizes = np.array(list(chain.members))
         if chain.wide:
             return list(_wide_chain(data, kernels, chain, sizes, loo))
         return list(_tall_chain(data, grams, chain, sizes, loo))
@@ -135,18 +137,16 @@ def solve(data: Data, candidates: Sequence[Candidate], loo: bool = False, n_jobs
     fits = Fits(data, np.zeros((m, p)), np.zeros(m), np.empty((n, m * loo), order="F"), np.zeros(m * loo))
     placed = []
     for chain, sizes, solution in _solve_chains(data, _chains(data, candidates), loo, n_jobs):
-        place = {size: k for k, size in enumerate(sizes.tolist())}
-        pairs = [(i, place[size]) for i, size in zip(chain.members, chain.sizes, strict=True) if size in place]
-        members, places = np.array(pairs).T
-        fits.coefs[members[:, None], chain.columns[: sizes[-1]]] = solution.values.T[places]
-        fits.offsets[members] = solution.offset[places]
-        if loo and solution.loo is not None and solution.dof is not None:
-            fits.dof[members] = solution.dof[places]
-            placed.append((chain.rows, members, places, solution.loo))
+        for k, size in enumerate(sizes.tolist()):
+            for i in chain.members[size]:
+                fits.coefs[i, chain.columns[:size]], fits.offsets[i] = solution.values[:size, k], solution.offset[k]
+                if loo and solution.loo is not None and solution.dof is not None:
+                    fits.dof[i] = solution.dof[k]
+                    placed.append((chain.rows, i, solution.loo[:, k]))
     if any(rows is not None for rows, *_ in placed):
         fits.loo = fits.residuals()  # A row that a candidate never saw is already left out.
-    for rows, members, places, residuals in placed:
-        fits.loo[slice(None) if rows is None else rows[:, None], members] = residuals[:, places]
+    for rows, i, residuals in placed:
+        fits.loo[slice(None) if rows is None else rows, i] = residuals
     return fits
 
 
@@ -176,4 +176,5 @@ def fit_candidates(X: ArrayLike, y: ArrayLike, candidates: Sequence[Candidate]) 
            [1., 1.]])
     """
     X, y = checks.regression_data(X, y)
-    return solve(prepare(X, y), check_candidates(candidates, *X.shape)).coefs
+    check_sizes(candidates := check_candidates(candidates, *X.shape), len(y))
+    return solve(prepare(X, y), candidates).coefs

@@ -7,6 +7,7 @@ import numpy as np
 from modavg import limits
 from modavg.checks import Array
 from modavg.data import EPS, Data
+from modavg.gram import kernel
 
 
 class Spectrum(NamedTuple):
@@ -42,8 +43,7 @@ def decompose(data: Data, scale: Array | None = None) -> Spectrum:
     (n, p), y = data.X.shape, data.y
     limits.check_gram_size(n, p)
     if p > n:
-        X = data.X if scale is None else data.X * scale
-        G = X @ X.T
+        G = data.X @ data.X.T if scale is None else kernel(data.X, scale)
     else:
         scale = np.ones(p) if scale is None else scale
         whole = data.table.T @ data.table
@@ -63,7 +63,7 @@ def decompose(data: Data, scale: Array | None = None) -> Spectrum:
 def compress(data: Data, spectrum: Spectrum, scale: Array) -> Array:
     """The r x p design that, with `spectrum.z`, says all that the scaled data says about beta."""
     if data.X.shape[1] > len(data.y):
-        rotated = spectrum.vectors.T @ data.X
+        rotated = (data.X.T @ np.ascontiguousarray(spectrum.vectors)).T
         return np.multiply(rotated, scale, out=rotated)
     return (spectrum.vectors * np.sqrt(spectrum.values)).T
 

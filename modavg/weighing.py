@@ -78,6 +78,6 @@ class Weighing:
         # Leave-one-out misjudges the default's weights, and any chosen among large candidates. The posterior
         # does better, unless the columns are too correlated for its estimate of their covariance.
         largest = self.fits.dof.max() / n
-        if (rule == "auto" or largest > 1 / 3) and covariance_shrinkage(self.posterior.spectrum) > 0.3:
+        if (rule == "auto" or largest > 0.6) and covariance_shrinkage(self.posterior.spectrum) > 0.3:
             return float(self.posterior.error + weights @ self.distances @ weights)
         return honest_error(H, weights, self.jackknife_weights, n, 1 + min(1, 2 * largest))

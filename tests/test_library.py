@@ -9,8 +9,8 @@ from sklearn.model_selection import GroupKFold, TimeSeriesSplit
 import modavg as ma
 from modavg import ModelAveragingRegressor as Average
 from modavg.data import prepare
-from modavg.folds import PENALTIES, TallFold, WideFold, kernel
-from modavg.gram import SharedGram
+from modavg.folds import PENALTIES, TallFold, WideFold
+from modavg.gram import SharedGram, kernel
 from modavg.library import _forward
 
 

@@ -81,6 +81,7 @@ FIGURES = {
     5: Pair(0.6, [0.46, 0.6, 0.75, 0.9, 1.1, 1.25, 1.5, 1.8], [0.4], (0.04, 0.06)),
     6: Pair(1.2, [0.96, 1.04, 1.15, 1.3, 1.45, 1.6], [0.8], (0.04, 0.16)),
 }
+ALPHAS = [0.05, 0.15, 0.22, 0.38, 0.6, 0.7, 0.85, 1.0]  # The points of Figures 7-8.
 
 
 def pair_theory(pair: Pair, signal_var: float, noise_var: float) -> pd.DataFrame:
