@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: book test test-slow baselines lint
+.PHONY: book test test-slow baselines figure lint
 
 book: $(READY)
 	rm -rf _build
@@ -17,6 +17,9 @@ test-slow: $(READY)
 
 baselines: $(READY)
 	$(BIN)/python tests/baselines/regenerate.py
+
+figure: $(READY)
+	$(BIN)/python benchmarks/readme_figure.py
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -24,7 +24,6 @@ sphinx:
   extra_extensions:
     - sphinx.ext.autodoc
     - numpydoc
-    - sphinx-mathjax-offline
     - modavg.book.extension
   config:
     nb_execution_raise_on_error: true

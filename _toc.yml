@@ -23,8 +23,10 @@ parts:
       - file: chapters/real-data
       - file: chapters/your-data
       - file: chapters/rerun
+      - file: chapters/speed
   - caption: Reference
     chapters:
       - file: chapters/notation
       - file: chapters/api
+      - file: chapters/contributing
       - file: chapters/bibliography

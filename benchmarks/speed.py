@@ -187,9 +187,9 @@ def machine():
 
 
 if __name__ == "__main__":
+    pd.DataFrame([machine()]).to_csv(RESULTS / "machine.csv", index=False)
     for job in sys.argv[2:] or JOBS:
         with threadpool_limits(1):
             table = pd.DataFrame(JOBS[job]())
         table["ratio"] = table["peer seconds"].astype(float) / table["seconds"]
         save(f"speed_{job.replace(' ', '_').replace('-', '_')}", table.dropna(axis=1, how="all"))
-    pd.DataFrame([machine()]).to_csv(RESULTS / "machine.csv", index=False)

@@ -11,7 +11,7 @@ from problems import Problem, coefficients, covariance
 import modavg as ma
 
 
-def measure(shape, cov_kind, signal, snr, m=20, reps=16):
+def measure(shape, cov_kind, signal, snr, m=20, reps=48):
     n, p = shape
     cov = covariance(cov_kind, p)
     problem = Problem("", n, coefficients(signal, p, snr, cov, np.random.default_rng(0)), cov)

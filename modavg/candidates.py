@@ -136,7 +136,7 @@ def random_candidates(
 ) -> list[Candidate]:
     r"""Candidates on subsets drawn independently, each without replacement.
 
-    This is Assumption 3, see :doc:`/chapters/ensemble`: :math:`|S_i| = \alpha p` and
+    This is :ref:`Assumption 3 <lemma-2-5>`: :math:`|S_i| = \alpha p` and
     :math:`|T_i| = \eta n`, rounded, and at least 1.
 
     Parameters

@@ -33,7 +33,8 @@ def plugin_criterion(
     r"""The paper's :math:`\hat H`: Theorem 2.3 with the moment estimates of equations 14-17 plugged in.
 
     The result is the matrix of Corollary 2.4 times :math:`\hat\sigma^2`. That changes no weight, and
-    stays defined when :math:`\hat\sigma^2` is 0. It is often indefinite; see :doc:`/chapters/misspecified`.
+    stays defined when :math:`\hat\sigma^2` is 0. It is often indefinite; see
+    :ref:`Corollary 2.4 <corollary-2-4>`.
 
     Parameters
     ----------

@@ -86,7 +86,8 @@ def risk_parts(
     r"""The matrix of :func:`risk_matrix`, split into bias and variance.
 
     The parts are :math:`B_{ij} / (1 - \rho_{ij})` and :math:`\sigma^2 \rho_{ij} / (1 - \rho_{ij})`,
-    as in equation 22; see :doc:`/chapters/misspecified`. The arguments are those of :func:`risk_matrix`.
+    as in equation 22; see :ref:`Theorem 2.3 <theorem-2-3>`.
+    The arguments are those of :func:`risk_matrix`.
 
     Examples
     --------
@@ -106,10 +107,11 @@ def risk_parts(
 def risk_matrix(
     candidates: Sequence[Candidate], n: int, beta: ArrayLike, noise_var: float, cov: ArrayLike | None = None
 ) -> Array:
-    r"""The limit :math:`H` of Theorems 2.1 and 2.3: weights :math:`w` have risk :math:`w^\top H w`.
+    r"""The limit :math:`H` for given candidates: weights :math:`w` have risk :math:`w^\top H w`.
 
-    Each entry is :math:`h_{ij} = (\sigma^2 + B_{ij}) / (1 - \rho_{ij}) - \sigma^2`, with :math:`B` and
-    :math:`\rho` as in :doc:`/chapters/misspecified`. Risk leaves out the new row's own noise. It is
+    Each entry is :math:`h_{ij} = (\sigma^2 + B_{ij}) / (1 - \rho_{ij}) - \sigma^2`, by
+    :ref:`Theorem 2.1 <theorem-2-1>` and :ref:`Theorem 2.3 <theorem-2-3>`.
+    Risk leaves out the new row's own noise. It is
     infinite for a min-norm candidate with as many columns as rows.
 
     Parameters
@@ -124,7 +126,7 @@ def risk_matrix(
         The noise variance.
     cov : array of shape (p, p), optional
         The columns' covariance, positive semidefinite; the identity by default. Other covariances and
-        ridge candidates go beyond the paper, and are checked by simulation, not proved.
+        ridge candidates follow :ref:`a conjecture <any-covariance>` that is checked by simulation, not proved.
 
     Returns
     -------
@@ -150,7 +152,8 @@ def pair_risk(
     r"""One entry :math:`h_{ij}` of Theorem 2.3 from ratios alone, for drawing curves. Broadcasts.
 
     Each triple lists the first candidate's value, the second's and what they share; three equal values
-    give a diagonal entry. The default `kappa` is Theorem 2.1; see :doc:`/chapters/specified`.
+    give a diagonal entry. The default `kappa` is :ref:`Theorem 2.1 <theorem-2-1>`; any other is
+    :ref:`Theorem 2.3 <theorem-2-3>`.
 
     Parameters
     ----------
@@ -196,7 +199,7 @@ def ensemble_risk(
 ) -> Array:
     r"""Theorem 2.6: the risk :math:`D / m + (1 - 1 / m) N` of an equally weighted random ensemble.
 
-    All arguments broadcast. See :doc:`/chapters/ensemble`.
+    All arguments broadcast. See :ref:`Theorem 2.6 <theorem-2-6>`.
 
     Parameters
     ----------
@@ -237,7 +240,7 @@ def optimal_ensemble(m: float, gamma: float, signal_var: float, noise_var: float
     r"""The fractions :math:`(\alpha, \eta)` that minimise :func:`ensemble_risk` (Theorem 2.6).
 
     Of equal minima it returns the one whose single member has the least risk. Where predicting 0 is
-    best, one fraction is tiny. The arguments are scalars; see :doc:`/chapters/ensemble`.
+    best, one fraction is tiny. The arguments are scalars; see :ref:`Theorem 2.6 <theorem-2-6>`.
 
     Returns
     -------

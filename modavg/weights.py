@@ -72,8 +72,8 @@ def _minimise(H: Array, constraint: str) -> Array:
 def optimal_weights(H: ArrayLike, constraint: str = "affine") -> Array:
     r"""Minimise :math:`w^\top H w` over weights that sum to one.
 
-    For a definite `H` this is :math:`H^{-1} 1 / 1^\top H^{-1} 1`, as in Corollaries 2.2 and 2.4;
-    see :doc:`/chapters/specified`.
+    For a definite `H` this is :math:`H^{-1} 1 / 1^\top H^{-1} 1`, as in
+    :ref:`Corollary 2.2 <corollary-2-2>`.
 
     Parameters
     ----------
@@ -110,7 +110,7 @@ def stationary_weights(H: ArrayLike) -> Array:
     r"""The paper's printed weights :math:`H^{-1} 1 / 1^\top H^{-1} 1`, minimum or not.
 
     Where an estimated `H` is indefinite, the formula of Corollaries 2.2 and 2.4 gives a saddle point.
-    This returns it and warns; see :doc:`/chapters/misspecified`.
+    This returns it and warns; see :ref:`Corollary 2.4 <corollary-2-4>`.
 
     Parameters
     ----------

@@ -30,6 +30,7 @@ SAVED = {
     "title": "Trial 7, autumn\n\n" + CLEAN,
     "padded title": "y;;\n" + EUROPEAN,
     "upper case": CLEAN.replace("y", " Y"),
+    "totals": CLEAN + ",".join(map(str, TABLE.sum())),
     "row numbers": TABLE.to_csv(),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "labels": TABLE.assign(name=[f"S{k}" for k in range(14)], day="2024-01-02").to_csv(index=False),

@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Callable
 from copy import deepcopy
 from html import escape
-from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,7 +14,7 @@ from nbconvert import HTMLExporter
 from nbconvert.preprocessors import TagRemovePreprocessor
 from pygments.formatters import HtmlFormatter
 
-from modavg.book import chapters
+from modavg.book import assets, chapters
 
 
 def page(notebook: Any) -> str:
@@ -29,11 +28,12 @@ def page(notebook: Any) -> str:
             opening = nbformat.v4.new_raw_cell("<details><summary>The solution's code and result</summary>")
             folded.cells[k : k + 1] = [opening, cell, nbformat.v4.new_raw_cell("</details>")]
     body, _ = exporter.from_notebook_node(folded)
-    style = (files("modavg.book") / "static/page.css").read_text() + HtmlFormatter().get_style_defs(".highlight")
-    scripts = []
+    style = "".join((assets.STATIC / name).read_text() for name in ("page.css", "sliders.css"))
+    style += HtmlFormatter().get_style_defs(".highlight")
+    scripts = [path.read_text("utf-8") for path in assets.slider_scripts(body)]
     if any("$" in cell.source for cell in notebook.cells if cell.cell_type == "markdown"):
         scripts.append("MathJax = {tex: {inlineMath: [['$', '$']]}, options: {enableMenu: false}};")
-        scripts.append((files("sphinx-mathjax-offline") / "static/mathjax/tex-svg-full.js").read_text("utf-8"))
+        scripts.append((assets.MATHJAX / "tex-svg-full.js").read_text("utf-8"))
     return (
         '<!doctype html><html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
@@ -68,11 +68,22 @@ def save(notebook: Any, path: Path) -> None:
 
 def build_book(folder: Path) -> None:
     """Execute every chapter and, if nothing warns or fails, copy the site into `folder`."""
-    from jupyter_book.cli.main import main as jupyter_book  # Slow to import, and a single run does not need it.
+    from jupyter_book.sphinx import build_sphinx  # Slow to import, and a single run does not need it.
 
     _check_folder(folder)
     os.environ["TQDM_DISABLE"] = "1"
     with TemporaryDirectory() as scratch:
-        options = ["--path-output", scratch, "-W", "--keep-going", "--all"]
-        jupyter_book(["build", str(chapters.SOURCE), *options], standalone_mode=False)
-        shutil.copytree(Path(scratch, "_build", "html"), folder, dirs_exist_ok=True)
+        # Two chapters at once, so that one simulates while the other starts up. The command line has no such option.
+        failure = build_sphinx(
+            chapters.SOURCE,
+            site := Path(scratch, "html"),
+            path_config=chapters.SOURCE / "_config.yml",
+            noconfig=True,
+            confoverrides={"external_toc_path": str(chapters.SOURCE / "_toc.yml")},
+            warningiserror=True,
+            keep_going=True,
+            jobs=2,
+        )
+        if failure:
+            raise RuntimeError("The book did not build; the warnings or the error are above. Nothing was written.")
+        shutil.copytree(site, folder, dirs_exist_ok=True)

@@ -7,9 +7,7 @@ import nbformat
 from docutils import nodes
 from sphinx.application import Sphinx
 
-from modavg.book import chapters
-
-STATIC = Path(__file__).with_name("static")
+from modavg.book import assets, chapters
 
 
 def _executed(app: Sphinx, page: str) -> Any:
@@ -35,9 +33,21 @@ def _offer_notebook(app: Sphinx, page: str, template: str, context: dict[str, An
         context["ipynb_source"] = f"{page}.ipynb"  # The theme's download menu links to this.
 
 
+def _add_sliders(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
+    for script in assets.slider_scripts(context.get("body", "")):
+        app.add_js_file(script.name)
+
+
+def _configure(app: Sphinx, config: Any) -> None:
+    config.html_static_path += map(str, [assets.STATIC, assets.MATHJAX.parent, assets.SLIDER_SCRIPTS[0]])
+    config.mathjax_path = "mathjax/tex-chtml.js"
+
+
 def setup(app: Sphinx) -> dict[str, Any]:
-    app.connect("config-inited", lambda app, config: config.html_static_path.append(str(STATIC)))
     app.add_css_file("modavg.css")
+    app.add_css_file("sliders.css")
+    app.connect("config-inited", _configure)
     app.connect("doctree-resolved", _add_alt_text)
     app.connect("html-page-context", _offer_notebook, priority=400)
+    app.connect("html-page-context", _add_sliders)
     return {"parallel_read_safe": True}

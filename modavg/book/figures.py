@@ -28,7 +28,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
 MEANINGS = {
     GREY: ["one model", "best single site"],
     ORANGE: ["equal", "equal weights"],
-    BLUE: ["optimal", "optimal weights", "auto", "modavg"],
+    BLUE: ["optimal", "optimal weights", "auto", "modavg", "average"],
     RED: ["paper", "moments"],
     GREEN: ["jackknife", "likelihood", "ridge", "pooled data"],
     PURPLE: ["mallows", "lasso"],

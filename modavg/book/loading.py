@@ -133,6 +133,15 @@ class _Cells:
             )
         return "it holds text" if self.texts[k] else None if numbers else "it is empty"
 
+    def drop_totals(self, used: list[int]) -> bool:
+        """A spreadsheet's last row often sums up the others, and would be a wild outlier."""
+        body, last = np.ma.masked_invalid(self.values[:-1, used]), np.ma.masked_invalid(self.values[-1, used])
+        found = last.count() > 1 and any(
+            np.ma.allclose(last, s, rtol=2e-3, atol=0) for s in (body.sum(0), body.mean(0))
+        )
+        self.values = self.values[: -1 if found else None]
+        return bool(found)
+
     def has_decimal_commas(self, used: list[int]) -> bool:
         comma, sure, point = (
             [self.first[kind][k] for k in used if k in self.first[kind]] for kind in ("comma", "sure comma", "point")
@@ -154,6 +163,7 @@ def load(path: str | Path, target: str, ignore: Sequence[str] = ()) -> Loaded:
     reasons = {k: "it is listed in ignore" if k in ignored else cells.reason_to_skip(k) for k in range(len(names))}
     if reason := reasons.pop(response):
         raise ValueError(f"The target {names[response]!r} cannot be predicted: {reason}. Choose a column of numbers.")
+    totals = cells.drop_totals([response, *(k for k, reason in reasons.items() if not reason)])
     y = cells.values[:, response]
     known, gaps = np.isfinite(y), np.isnan(cells.values[np.isfinite(y)]).sum(axis=0)
     if known.sum() < MIN_ROWS or np.ptp(y[known]) == 0:
@@ -169,6 +179,7 @@ def load(path: str | Path, target: str, ignore: Sequence[str] = ()) -> Loaded:
     notes += [(names[k], f"{gaps[k]} missing value(s) filled with the column's mean") for k in used if gaps[k]]
     notes += [(f"{above} row(s) above the header", "left out")] * bool(above)
     notes += [(f"{(~known).sum()} row(s)", "left out: the target is missing")] * (not known.all())
+    notes += [("the last row", "left out: it is the sum or mean of the others")] * totals
     notes += [("commas in numbers", "read as decimal marks")] * cells.has_decimal_commas([response, *used])
     X = cells.values[np.flatnonzero(known)[:, None], used]
     np.copyto(X, np.nanmean(X, axis=0), where=np.isnan(X))

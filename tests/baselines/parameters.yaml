@@ -16,3 +16,4 @@ sites: {sizes: [10, 40], p: 40, reps: 4, n_jobs: 1}
 quick-start: {n: 40, p: 60}
 real-data: {rows: 40, columns: 30, n_jobs: 1}
 your-data: {n_jobs: 1}
+speed: {job: jackknife}

@@ -1,0 +1,82 @@
+"""Figures with sliders. Every frame is computed here, so the page needs no kernel; static/sliders.js shows them."""
+
+import json
+from collections.abc import Callable, Sequence
+from html import escape
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from modavg.book.figures import COLOURS, RED
+from modavg.book.output import caption_html, number, publish
+
+Trace = dict[str, Any]
+
+
+def _short(values: Any) -> Any:
+    # JSON has no infinity; a large value leaves the axes just as well.
+    return np.round(np.minimum(values, 999), 4).tolist()
+
+
+def line(name: str, x: Any, y: Any) -> Trace:
+    return {"mode": "lines", "name": name, "x": _short(x), "y": _short(y), "line": {"color": COLOURS[name]}}
+
+
+def optimum(x: float, y: float) -> Trace:
+    marker = {"symbol": "star", "size": 16, "color": RED, "line": {"color": "white", "width": 1}}
+    return {
+        "mode": "markers",
+        "name": "optimum",
+        "x": _short([x]),
+        "y": _short([y]),
+        "marker": marker,
+        "cliponaxis": False,
+    }
+
+
+def heat(x: Any, y: Any, z: Any, top: float) -> Trace:
+    scale = {"zmin": 0, "zmax": top, "colorscale": "Viridis", "colorbar": {"title": {"text": "risk"}, "thickness": 12}}
+    return {"type": "heatmap", "name": "risk", "x": _short(x), "y": _short(y), "z": _short(z), **scale}
+
+
+def explore(
+    name: str,
+    frame: Callable[..., list[Trace]],
+    controls: dict[str, tuple[Sequence[float], float]],
+    *,
+    x: tuple[str, float, float],
+    y: tuple[str, float, float],
+    caption: str,
+    alt: str,
+) -> None:
+    """Show ``frame(*values)``. A control is its values and where to open; an axis, its label and range."""
+    settings = list(product(*(values for values, _ in controls.values())))
+    frames = [frame(*setting) for setting in settings]
+    axes = {
+        f"{key}axis": {"title": {"text": label}, "range": ends, "fixedrange": True}
+        for key, (label, *ends) in {"x": x, "y": y}.items()
+    }
+    inputs = "".join(
+        f'<label><span>{escape(label)} = <output></output></span><input type="range" min="0" max="{len(values) - 1}" '
+        f'value="{min(range(len(values)), key=lambda k: abs(values[k] - start))}" '
+        f'data-values="{",".join(number(float(v)).replace("inf", "∞") for v in values)}"></label>'
+        for label, (values, start) in controls.items()
+    )
+    data = json.dumps({"frames": frames, "axes": axes}, separators=(",", ":"))
+    html = (
+        f'<div class="modavg-sliders"><div class="plot" role="img" aria-label="{escape(alt)}">'
+        "This figure is drawn in the book, and in the HTML page that <code>modavg run</code> writes.</div>"
+        f'{inputs}<script type="application/json">{data}</script></div>'
+    )
+    # A mean for each trace of each frame lets the baselines notice a change in any of them.
+    means = [
+        {trace["name"]: np.minimum(trace["z" if "z" in trace else "y"], 10).mean() for trace in traces}
+        for traces in frames
+    ]
+    publish(
+        html + caption_html(caption),
+        caption,
+        {name: pd.DataFrame(settings, columns=list(controls)).join(pd.DataFrame(means))},
+    )
