@@ -26,6 +26,7 @@ sphinx:
     - numpydoc
     - modavg.book.extension
   config:
+    use_multitoc_numbering: false  # Nothing is numbered, and it would stop chapters from running in parallel.
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true
     bibtex_reference_style: author_year

@@ -4,7 +4,6 @@ import os
 import platform
 import subprocess
 import sys
-import tempfile
 import time
 import tracemalloc
 from functools import partial
@@ -133,10 +132,11 @@ def others():
 
 
 def commands():
-    with tempfile.TemporaryDirectory() as folder:
-        for words in ["run ensemble -o out.html", "run your-data -o out.html", "book -o site"]:
-            command = [Path(sys.executable).with_name("modavg"), *words.split()]
-            yield row(f"modavg {words}", partial(subprocess.run, command, cwd=folder, check=True, capture_output=True))
+    folder = Path(__file__).parents[1] / "_build"
+    folder.mkdir(exist_ok=True)
+    for words in ["run ensemble -o ensemble.html", "run your-data -o report.html", "book -o html"]:
+        command = [Path(sys.executable).with_name("modavg"), *words.split()]
+        yield row(f"modavg {words}", partial(subprocess.run, command, cwd=folder, check=True, stdout=sys.stderr))
 
 
 def scale():

@@ -37,6 +37,11 @@ class Data:
         return self.table[:, -1]
 
     @property
+    def effective_rows(self) -> float:
+        """How many equally weighted rows would give means as precise."""
+        return float(self.weight.sum() ** 2 / (self.weight @ self.weight))
+
+    @property
     def free_rows(self) -> int:
         """Centring uses up one row."""
         return len(self.table) - self.intercept

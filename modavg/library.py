@@ -109,12 +109,12 @@ def _families(fold: Fold, columns: _Columns) -> list[Family]:
     return [ridge, screened, reweighted, _forward(fold, columns.priority, pilot)]
 
 
-def _weigh(H: Array, rows: int) -> Array:
+def _weigh(H: Array, rows: float) -> Array:
     """Simplex weights, spread over candidates whose errors differ by less than a few rows' worth."""
     return optimal_weights(H + 3 * H.diagonal().min() / rows * np.eye(len(H)), "simplex")
 
 
-def _expected_error(H: Array, weights: Array, rows: int) -> float:
+def _expected_error(H: Array, weights: Array, rows: float) -> float:
     error, of_mean = honest_error(H, weights, optimal_weights(H, "simplex"), rows), H.diagonal()[-len(FORWARD_SIZES)]
     if not 0 < error < of_mean:
         return error
@@ -141,7 +141,8 @@ def fit_stack(data: Data, splits: Sequence[tuple[Index, Index]], n_jobs: int | N
         *Parallel(n_jobs, require="sharedmem")(delayed(fit_fold)(*s) for s in splits), strict=True
     )
     H, rows = np.sum(errors, axis=0), np.concatenate([test for _, test in splits])
-    weights, mass = _weigh(H, len(rows)), data.weight[rows].sum()
+    count, mass = len(np.unique(rows)) * data.effective_rows / n, data.weight[rows].sum()
+    weights = _weigh(H, count)
     parts = np.split(weights, np.cumsum([len(family.sizes) for family in fitted[0]])[:-1])
     # The mean of the folds' models, rather than a refit, also averages over which columns were selected.
     coefs = [sum((f.combine(w) for f, w in zip(fold, parts, strict=True) if w.any()), np.zeros(p)) for fold in fitted]
@@ -149,6 +150,4 @@ def fit_stack(data: Data, splits: Sequence[tuple[Index, Index]], n_jobs: int | N
     sizes = [np.mean([family.sizes for family in families], axis=0) for families in zip(*fitted, strict=True)]
     members = [Member(kind, float(size)) for kind, path in zip(KINDS, sizes, strict=True) for size in path]
     coef = np.mean(coefs, axis=0)[columns.original] * columns.share
-    return Stack(
-        members, H.diagonal() / mass, weights, coef, float(offset), _expected_error(H / mass, weights, len(rows))
-    )
+    return Stack(members, H.diagonal() / mass, weights, coef, float(offset), _expected_error(H / mass, weights, count))

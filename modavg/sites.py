@@ -45,6 +45,7 @@ class Combined(NamedTuple):
     coef: Array
     intercept: float
     weights: Array
+    cautious: bool  # Whether the summaries showed correlated or unevenly scaled columns.
 
 
 def summarize_site(X: ArrayLike, y: ArrayLike, features: Iterable[int]) -> SiteSummary:
@@ -134,21 +135,41 @@ def _alignments(sites: Sequence[SiteSummary], coefs: Array, member: Array) -> Ar
     return kept * (squares - sizes * noise)
 
 
-def _cautious_weights(sites: Sequence[SiteSummary], member: Array, y_var: float) -> Array:
+def _cautious_weights(sites: Sequence[SiteSummary], member: Array, y_var: float, sum_to_one: bool) -> Array:
     """For correlated columns, where no summary shows how two sites' predictions overlap. Stays on the simplex."""
-    n, error, share, own_var = np.array([(s.n, s.error, s.noisy_share, s.y_var or y_var) for s in sites]).T
+    n, error, share, own_var = np.array(
+        [(s.n, s.error if s.y_var else y_var, s.noisy_share, s.y_var or y_var) for s in sites]
+    ).T
     floor = error * (1 - share)
     # A site whose y happens to vary little looks too good, the more so the less it explains.
     floor *= (y_var / own_var) ** np.minimum(floor / own_var, 1)
     # Tall sites with the same columns have the same floor; chance differences would swamp their weights.
-    kinds = np.unique(np.column_stack([member, [s.kept for s in sites]]), axis=0, return_inverse=True)[1].ravel()
+    kinds = np.unique(np.column_stack([member, [s.kept for s in sites], share > 0]), axis=0, return_inverse=True)[
+        1
+    ].ravel()
     certainty = n * (1 - share) + 1e-9
     floor = (np.bincount(kinds, certainty * floor) / np.bincount(kinds, certainty))[kinds]
     per_column = np.maximum(y_var - floor, 0) / member.sum(axis=1)
     signal = np.where(member > 0, per_column[:, None], per_column.max()).min(axis=0)
     shared = overlaps([s.features for s in sites], member.shape[1], signal)
-    linear = (floor - shared.diagonal()) / 2
-    return optimal_weights(shared + linear + linear[:, None] + np.diag(floor * share / (1 - share)), "simplex")
+    # Within a few rows of the pole, a fit's variance is far above its typical value.
+    noise = floor * share / (1 - share) * np.where(np.abs(n - 1 - member.sum(axis=1)) <= 3, 100, 1)
+    linear = np.append(floor - shared.diagonal(), y_var) / 2
+    H = np.pad(shared + np.diag(noise), (0, 1)) + linear + linear[:, None]
+    return optimal_weights(H[:-1, :-1], "simplex") if sum_to_one else optimal_weights(H, "simplex")[:-1]
+
+
+def _intercept(sites: Sequence[SiteSummary], member: Array, coef: Array, x_var: float, y_var: float) -> float:
+    """Each site implies one. Where means differ between sites, trust those that have the columns that matter."""
+    n, y_means = np.array([(s.n, s.y_mean) for s in sites]).T
+    means = np.zeros(member.shape)
+    for row, site in zip(means, sites, strict=True):
+        row[site.features] = site.x_mean
+    pooled = n @ means / np.maximum(n @ member, 1)
+    shifts, shared = member * (means - pooled), member * (member.sum(axis=0) > 1)
+    drift = max(np.sum(shared * (shifts**2 - x_var / n[:, None])), 0) / max(shared.sum(), 1)
+    doubt = (y_var or 1) / n + drift * ((1 - member) @ np.abs(coef)) ** 2
+    return float(np.average(y_means - (pooled + shifts) @ coef, weights=1 / doubt))
 
 
 def combine_sites(summaries: Iterable[SiteSummary], p: int, *, sum_to_one: bool = False) -> Combined:
@@ -165,12 +186,12 @@ def combine_sites(summaries: Iterable[SiteSummary], p: int, *, sum_to_one: bool 
         The number of columns in all. A column that no site has gets the coefficient 0.
     sum_to_one : bool
         Impose the paper's constraint. Free weights do better on uncorrelated columns. Where the summaries
-        show correlated ones, the weights are non-negative and sum to one either way.
+        show correlated ones or uneven scales, the weights are cautious: non-negative, with a sum of at most one.
 
     Returns
     -------
     Combined
-        With `coef`, `intercept` and `weights`.
+        With `coef`, `intercept`, `weights`, and the flag `cautious`.
 
     Examples
     --------
@@ -186,19 +207,19 @@ def combine_sites(summaries: Iterable[SiteSummary], p: int, *, sum_to_one: bool 
     if (last := max(site.features.max() for site in sites)) >= p:
         raise ValueError(f"p is {p}, but a site has column {last}, numbered from 0. Raise p.")
     member, n = membership([s.features for s in sites], p), np.array([s.n for s in sites])
-    coefs, means = np.zeros((2, len(sites), p))
-    for i, site in enumerate(sites):
-        coefs[i, site.features], means[i, site.features] = site.coef, site.x_mean
-    y_mean, x_var, y_var, correlation = n @ [(s.y_mean, s.x_var, s.y_var, s.correlation) for s in sites] / n.sum()
+    coefs = np.zeros((len(sites), p))
+    for row, site in zip(coefs, sites, strict=True):
+        row[site.features] = site.coef
+    x_var, y_var, correlation = n @ [(s.x_var, s.y_var, s.correlation) for s in sites] / n.sum()
     # Predicting zero is one more candidate: the weight that it takes frees the sum of the others.
     linear = np.append(_alignments(sites, coefs, member) if coefs.any() else np.zeros(len(sites)), 0)
     H = np.pad(coefs @ coefs.T, (0, 1)) - linear - linear[:, None] + np.diag(1e-6 * np.abs(linear))
     free = optimal_weights(H)[:-1]
     variances = np.array([s.x_var for s in sites])
     # Columns that differ in spread, or sites that together explain more than there is, break the assumption too.
-    if correlation > 0.05 or variances.max() > 3 * variances.min() or x_var * free @ linear[:-1] > 1.25 * y_var:
-        weights = _cautious_weights(sites, member, y_var)
+    cautious = correlation > 0.05 or variances.max() > 3 * variances.min() or x_var * free @ linear[:-1] > 1.25 * y_var
+    if cautious:
+        weights = _cautious_weights(sites, member, y_var, sum_to_one)
     else:
         weights = optimal_weights(H[:-1, :-1]) if sum_to_one else free
-    coef = weights @ coefs
-    return Combined(coef, float(y_mean - coef @ (n @ means / np.maximum(n @ member, 1))), weights)
+    return Combined(coef := weights @ coefs, _intercept(sites, member, coef, x_var, y_var), weights, bool(cautious))

@@ -54,10 +54,11 @@ def decompose(data: Data, scale: Array | None = None) -> Spectrum:
     z = y @ vectors if p > n else moment @ vectors / np.sqrt(values)
     rss = float(y @ y - z @ z)
     rss = rss if rss > 1e-13 * (y @ y) and rank < data.free_rows else 0.0
-    # Wide data that repeats a row exactly has fewer rows, not a y without noise.
-    return Spectrum(
-        values, vectors, z, rss, 0 if p > n and not rss else data.free_rows - rank, int((data.x_norm > 0).sum())
-    )
+    spare = data.free_rows - rank
+    if spare and not rss:  # An exact fit may only mean that rows repeat, not that y has no noise.
+        distinct = len(np.unique(np.einsum("ij,j->i", data.table, np.cos(np.arange(p + 2)))))
+        spare = 0 if p > n or distinct <= rank + 1 else spare
+    return Spectrum(values, vectors, z, rss, spare, int((data.x_norm > 0).sum()))
 
 
 def compress(data: Data, spectrum: Spectrum, scale: Array) -> Array:

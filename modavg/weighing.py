@@ -76,8 +76,9 @@ class Weighing:
         if rule is None:
             return float(weights @ H @ weights)
         # Leave-one-out misjudges the default's weights, and any chosen among large candidates. The posterior
-        # does better, unless the columns are too correlated for its estimate of their covariance.
+        # does better, unless rows weigh very unevenly or columns are too correlated for its covariance.
         largest = self.fits.dof.max() / n
-        if (rule == "auto" or largest > 0.6) and covariance_shrinkage(self.posterior.spectrum) > 0.3:
+        rows = self.fits.data.effective_rows
+        if (rule == "auto" or largest > 0.6) and rows > 0.7 * n and covariance_shrinkage(self.posterior.spectrum) > 0.3:
             return float(self.posterior.error + weights @ self.distances @ weights)
-        return honest_error(H, weights, self.jackknife_weights, n, 1 + min(1, 2 * largest))
+        return honest_error(H, weights, self.jackknife_weights, rows, 1 + min(1, 2 * largest))

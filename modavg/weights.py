@@ -136,7 +136,7 @@ def stationary_weights(H: ArrayLike) -> Array:
     return np.bincount(keep, w / w.sum(), m).astype(float)
 
 
-def honest_error(H: Array, weights: Array, best: Array, rows: int, dependence: float = 2) -> float:
+def honest_error(H: Array, weights: Array, best: Array, rows: float, dependence: float = 2) -> float:
     """The error of `weights` by a cross-validated `H` that they have seen, and whose simplex minimiser is `best`.
 
     Choosing hides 2 / rows of the error for each free weight, as in Mallows' Cp. Large candidates tie the rows'

@@ -49,6 +49,28 @@ def test_site_means_and_missing_columns(rng):
     assert [*combined.coef, combined.intercept] == pytest.approx([1, 0, -2, 0, 7], abs=1e-3)
 
 
+@pytest.mark.parametrize("correlation", [0, 0.5])
+def test_useless_sites_get_no_weight(correlation):
+    X, y = ma.draw_data(251, np.full(20, 0.4), 1.0, correlation + (1 - correlation) * np.eye(20), random_state=0)
+    y[:30] = 1
+    constant, square, good = summaries(
+        X, y, [ma.Candidate(range(20), range(*r)) for r in [(0, 30), (30, 51), (51, 251)]]
+    )
+    assert np.linalg.norm(ma.combine_sites([constant, square, good], 20).coef - good.coef) < 0.15 * np.linalg.norm(
+        good.coef
+    )
+    assert np.linalg.norm(ma.combine_sites([square], 20).coef) < 3
+
+
+def test_intercept_when_sites_differ_in_means_and_columns(rng):
+    X = rng.normal(size=(600, 20)) + np.repeat([[0], [1], [2]], 200, axis=0)
+    y = 5 + X.sum(axis=1) / 2 + rng.normal(size=600)
+    sites = [
+        ma.Candidate(c, range(200 * k, 200 * k + 200)) for k, c in enumerate([range(20), range(10), range(10, 20)])
+    ]
+    assert ma.combine_sites(summaries(X, y, sites), 20).intercept == pytest.approx(5, abs=0.3)
+
+
 def test_a_summary_does_not_grow_with_the_rows(rng):
     sizes = [
         len(pickle.dumps(ma.summarize_site(rng.normal(size=(n, 50)), rng.normal(size=n), range(50))))

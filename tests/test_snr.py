@@ -63,5 +63,7 @@ def test_degenerate_data(method, rng):
     assert ma.estimate_snr(X, 0 * y, method=method).snr == 0
     assert ma.estimate_snr(0 * X, y, method=method).noise_var == pytest.approx(np.mean(y**2))
     assert ma.estimate_snr(X, X[:, 0], method=method).noise_var < 1e-8
+    repeated = np.repeat(rng.normal(size=(40, 61)), 2, axis=0)
+    assert ma.estimate_snr(repeated[:, 1:], repeated[:, 0], method=method).noise_var > 0.3
     wide = rng.normal(size=(40, 60))
     assert ma.estimate_snr(np.vstack([wide, wide[:2]]), np.append(y, y[:2]), method=method).noise_var > 0.3

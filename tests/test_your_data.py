@@ -65,6 +65,10 @@ def test_unclear_files_name_the_cause(message, tmp_path):
         load(tmp_path, REFUSED[message])
 
 
+def test_an_exponent_is_no_decimal_point(tmp_path):
+    assert load(tmp_path, EUROPEAN + "1,5;-4e-09;2\n").X["a b"].iloc[-1] == -4e-09
+
+
 def test_every_change_is_noted(tmp_path):
     X, y, notes = load(
         tmp_path, TABLE.assign(id=1, site="x").to_csv(index=False) + "NA,1,2,1,x\n5,,2,1,x\n", ignore=["ID"]

@@ -21,7 +21,10 @@ def page(notebook: Any) -> str:
     """One HTML file that needs no network. nbconvert's own pages load their scripts from elsewhere."""
     exporter = HTMLExporter(template_name="basic", exclude_input_prompt=True, exclude_output_prompt=True)
     exporter.exclude_anchor_links = True
-    exporter.register_preprocessor(TagRemovePreprocessor(remove_input_tags={"hide-input"}), enabled=True)
+    # A page that hides its defaults is a report, whose readers need no code at all.
+    report = any({"parameters", "hide-input"} <= set(cell.metadata.get("tags", [])) for cell in notebook.cells)
+    hidden = {"hide-input", "injected-parameters"} if report else {"hide-input"}
+    exporter.register_preprocessor(TagRemovePreprocessor(remove_input_tags=hidden), enabled=True)
     folded = deepcopy(notebook)
     for k, cell in reversed(list(enumerate(notebook.cells))):
         if "hide-cell" in cell.metadata.get("tags", []):
@@ -79,7 +82,7 @@ def build_book(folder: Path) -> None:
             site := Path(scratch, "html"),
             path_config=chapters.SOURCE / "_config.yml",
             noconfig=True,
-            confoverrides={"external_toc_path": str(chapters.SOURCE / "_toc.yml")},
+            confoverrides={"external_toc_path": str(chapters.SOURCE / "_toc.yml"), "latex_individualpages": False},
             warningiserror=True,
             keep_going=True,
             jobs=2,

@@ -28,7 +28,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
 MEANINGS = {
     GREY: ["one model", "best single site"],
     ORANGE: ["equal", "equal weights"],
-    BLUE: ["optimal", "optimal weights", "auto", "modavg", "average"],
+    BLUE: ["optimal", "optimal weights", "auto", "modavg", "average", "ensemble"],
     RED: ["paper", "moments"],
     GREEN: ["jackknife", "likelihood", "ridge", "pooled data"],
     PURPLE: ["mallows", "lasso"],

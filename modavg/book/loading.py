@@ -107,7 +107,7 @@ class _Cells:
                 where = f"Column {self.names[place % width]!r} has {cell!r:.40} in row {chunk[place // width][0]}"
                 self.first[kind].setdefault(place % width, where)
 
-        note("point", cells[values % 1 > 0])
+        note("point", cells[values.notna() & cells.str.contains(".", regex=False)])
         rest = cells[values.isna()].str.strip().str.replace("−", "-")
         rest = rest[~rest.str.casefold().isin(MISSING)]
         mended = (
@@ -148,7 +148,7 @@ class _Cells:
         )
         if comma and (point or not sure):
             raise ValueError(
-                f"{comma[0]}, and it is unclear whether the comma marks decimals or thousands. "
+                f"{'. '.join(comma[:1] + point[:1])}, so it is unclear whether the comma marks decimals or thousands. "
                 "Save the file without thousands separators, and with decimal points."
             )
         return bool(comma)

@@ -17,6 +17,7 @@ RESULTS_KEY = "modavg_results"
 def number(value: Any) -> str:
     """Four digits show a 1% change, and hide the rounding that differs between machines."""
     if isinstance(value, float):
+        value = float(f"{value:.9g}")  # Else the last bit would decide a tie such as 0.28125.
         return "" if pd.isna(value) else f"{value:.0f}" if 1e4 <= abs(value) < 1e7 else f"{value + 0.0:.4g}"
     return str(value)
 
