@@ -17,6 +17,10 @@ parse:
 html:
   home_page_in_navbar: true
 
+# That extension would stop chapters from running in parallel.
+latex:
+  use_jupyterbook_latex: false
+
 launch_buttons:
   binderhub_url: ""
 
@@ -26,7 +30,6 @@ sphinx:
     - numpydoc
     - modavg.book.extension
   config:
-    use_multitoc_numbering: false  # Nothing is numbered, and it would stop chapters from running in parallel.
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true
     bibtex_reference_style: author_year

@@ -50,8 +50,9 @@ def _by_model(
     if not signal.any():
         return signal, noise, (0.0, 0.0)
     low, high = likelihood.snr_interval(spectrum)
-    snr = float(signal.sum() / noise)
-    return signal, noise, (min(low, snr), max(high, snr))
+    # Where the estimate strays from the likelihood's interval, stretch that to hold it and its sampling error.
+    snr, margin = float(signal.sum() / noise), float(np.exp(4 / np.sqrt(len(y))))
+    return signal, noise, (min(low, snr / margin), max(high, snr * margin))
 
 
 def estimate_snr(

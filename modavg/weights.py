@@ -99,11 +99,13 @@ def optimal_weights(H: ArrayLike, constraint: str = "affine") -> Array:
 def relaxed_weights(H: Array) -> Array:
     """The simplex's best weights, free to turn negative where that clearly pays.
 
-    `H` must be semidefinite. Each unit of squared distance from the simplex's solution costs a tenth of its loss.
+    `H` must be semidefinite. In each of three steps, a unit of squared distance costs a tenth of the loss so far.
     """
-    start = optimal_weights(H, "simplex")
-    distance = np.eye(len(H)) - start - start[:, None] + start @ start
-    return optimal_weights(H + 0.1 * (start @ H @ start) * distance) if start @ H @ start > 1e-12 * H.max() else start
+    w = optimal_weights(H, "simplex")
+    for _ in range(3):
+        if (loss := w @ H @ w) > 1e-12 * H.max():
+            w = optimal_weights(H + 0.1 * loss * (np.eye(len(H)) - w - w[:, None] + w @ w))
+    return w
 
 
 def stationary_weights(H: ArrayLike) -> Array:

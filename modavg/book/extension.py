@@ -40,6 +40,9 @@ def _add_sliders(app: Sphinx, page: str, template: str, context: dict[str, Any],
 
 def _configure(app: Sphinx, config: Any) -> None:
     config.html_static_path += map(str, [assets.STATIC, assets.MATHJAX.parent, assets.SLIDER_SCRIPTS[0]])
+    # It only numbers chapters, after they are read, but does not declare itself safe for parallel builds.
+    app.setup_extension("sphinx_multitoc_numbering")
+    app.extensions["sphinx_multitoc_numbering"].parallel_read_safe = True
     config.mathjax_path = "mathjax/tex-chtml.js"
 
 
