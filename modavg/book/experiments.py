@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 import modavg as ma
+from modavg import checks
 from modavg.book.verdicts import off_pole, summary
 from modavg.checks import Array
 
@@ -133,7 +134,8 @@ def ensemble_figure(
     **run: Any,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The lines and points of Figures 7-8. Each repeat draws new subsets; smaller ensembles take the first members."""
-    p, sizes = round(gamma * n), np.array(members)
+    checks.fraction("eta", eta)
+    p, sizes = round(checks.positive("gamma", gamma).item() * n), np.array(members)
     beta = spread(signal_var, p, p)
     alphas = [alpha for alpha in alphas if off_pole(round(alpha * p), round(eta * n))]
     weights = (np.arange(sizes.max()) < sizes[:, None]) / sizes[:, None]
