@@ -17,7 +17,7 @@ Trace = dict[str, Any]
 
 def _short(values: Any) -> Any:
     # JSON has no infinity; a large value leaves the axes just as well.
-    return np.round(np.minimum(values, 999), 4).tolist()
+    return np.minimum(values, 999).round(9).round(4).tolist()  # Twice, so that the last bit decides no tie.
 
 
 def line(name: str, x: Any, y: Any) -> Trace:
