@@ -61,7 +61,7 @@ class Weighing:
             return self.jackknife_weights
         if rule in ("paper", "paper-specified"):
             return stationary_weights(criteria.plugin_criterion(X, y, self.candidates, specified=rule != "paper"))
-        rule = criteria.mallows_criterion if rule == "mallows" else rule
+        rule = SIMPLEX_RULES[rule] if isinstance(rule, str) else rule
         if getattr(rule, "func", rule) in (*SIMPLEX_RULES.values(), criteria.posterior_criterion):
             H = rule(X, y, self.candidates, self.fits)
         else:
