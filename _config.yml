@@ -28,7 +28,7 @@ sphinx:
   extra_extensions:
     - sphinx.ext.autodoc
     - numpydoc
-    - modavg.book.extension
+    - modavg.book.command.extension
   config:
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true

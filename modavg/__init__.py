@@ -4,16 +4,18 @@ A weighted average of linear fits has risk ``w'Hw``. The theorems give ``H`` fro
 simulator measures it, each weight rule estimates it from data, and one solver turns it into weights.
 """
 
-from modavg.averaging import ModelAveragingRegressor
+from modavg.averaging.criteria import jackknife_criterion, mallows_criterion, posterior_criterion
+from modavg.averaging.regressor import ModelAveragingRegressor
 from modavg.candidates import Candidate, nested_candidates, random_candidates
-from modavg.criteria import jackknife_criterion, mallows_criterion, plugin_criterion, posterior_criterion
-from modavg.ensemble import RandomEnsembleRegressor
-from modavg.risk import ensemble_risk, optimal_ensemble, pair_risk, risk_matrix, risk_parts
-from modavg.simulate import draw_data, simulate_risk_matrix, simulate_statistic
+from modavg.ensemble.regressor import RandomEnsembleRegressor
+from modavg.linalg.fits import fit_candidates
+from modavg.signal.snr import estimate_snr
 from modavg.sites import combine_sites, summarize_site
-from modavg.snr import estimate_snr
-from modavg.solvers import fit_candidates
-from modavg.weights import optimal_weights, stationary_weights
+from modavg.theory.ensemble import ensemble_risk, optimal_ensemble
+from modavg.theory.plugin import plugin_criterion, stationary_weights
+from modavg.theory.risk import pair_risk, risk_matrix, risk_parts
+from modavg.theory.simulation import draw_data, simulate_risk_matrix, simulate_statistic
+from modavg.weights import optimal_weights
 
 __all__ = [
     "Candidate",

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from modavg import checks
 from modavg.checks import Array
-from modavg.data import Data
+from modavg.linalg.design import Data
 
 # float32 is widened as it is centred, which saves a copy.
 FLOATS = [np.float64, np.float32]

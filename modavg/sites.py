@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaln, softmax
 
-from modavg import checks, likelihood, limits
+from modavg import checks, limits
 from modavg.candidates import Candidate, membership, overlaps
 from modavg.checks import Array, Index
-from modavg.data import prepare
-from modavg.solvers import solve
-from modavg.spectrum import decompose
-from modavg.tuning import member_errors
+from modavg.ensemble.tuning import member_errors
+from modavg.linalg.design import prepare
+from modavg.linalg.fits import solve
+from modavg.linalg.spectrum import decompose
+from modavg.signal import likelihood
 from modavg.weights import optimal_weights
 
 QUANTILES = (np.arange(16) + 0.5) / 16

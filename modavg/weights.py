@@ -1,23 +1,21 @@
 """The one solver: from a risk matrix H, true or estimated, to weights."""
 
-import warnings
-
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import cho_solve, lstsq, solve_triangular
+from scipy.linalg import cho_solve, solve_triangular
 from scipy.linalg.lapack import dpotrf
 from scipy.optimize import nnls
 
 from modavg import checks
 from modavg.checks import Array, Index
-from modavg.data import EPS
+from modavg.linalg.design import EPS
 
 
 class NoMinimumError(ValueError):
     """`H` is not convex, or not bounded below, on weights that sum to one."""
 
 
-def _finite_part(H: ArrayLike) -> tuple[Array, Index, int]:
+def finite_part(H: ArrayLike) -> tuple[Array, Index, int]:
     """`H` without its candidates of infinite risk, the positions of the rest, and the full count."""
     H = np.asarray(H, dtype=float)
     if H.ndim != 2 or H.shape[0] != H.shape[1] or not H.size:
@@ -92,7 +90,7 @@ def optimal_weights(H: ArrayLike, constraint: str = "affine") -> Array:
     array([0.75, 0.25])
     """
     checks.one_of("constraint", constraint, ["affine", "simplex"])
-    part, keep, m = _finite_part(H)
+    part, keep, m = finite_part(H)
     return np.bincount(keep, _minimise(part, constraint), m).astype(float)
 
 
@@ -106,36 +104,6 @@ def relaxed_weights(H: Array) -> Array:
         if (loss := w @ H @ w) > 1e-12 * H.max():
             w = optimal_weights(H + 0.1 * loss * (np.eye(len(H)) - w - w[:, None] + w @ w))
     return w
-
-
-def stationary_weights(H: ArrayLike) -> Array:
-    r"""The paper's printed weights :math:`H^{-1} 1 / 1^\top H^{-1} 1`, minimum or not.
-
-    Where an estimated `H` is indefinite, the formula of Corollaries 2.2 and 2.4 gives a saddle point.
-    This returns it and warns; see :ref:`Corollary 2.4 <corollary-2-4>`.
-
-    Parameters
-    ----------
-    H : array of shape (m, m)
-        A risk matrix or an estimate of one.
-
-    Examples
-    --------
-    >>> stationary_weights([[1, 0], [0, 3]]).round(6)
-    array([0.75, 0.25])
-    """
-    try:
-        return optimal_weights(H)
-    except NoMinimumError:
-        warnings.warn(
-            "The estimated H is not positive definite, so the paper's weights are no minimum "
-            "and may predict very badly. Use weights='auto' instead.",
-            stacklevel=2,
-        )
-    part, keep, m = _finite_part(H)
-    ones = np.ones((len(part), 1))
-    w = lstsq(np.block([[part, ones], [ones.T, 0]]), np.append(0 * ones, 1), cond=1e-13)[0][:-1]
-    return np.bincount(keep, w / w.sum(), m).astype(float)
 
 
 def honest_error(H: Array, weights: Array, best: Array, rows: float, dependence: float = 2) -> float:

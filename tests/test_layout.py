@@ -4,20 +4,24 @@ import re
 import pytest
 
 import modavg
-from modavg.book.chapters import SOURCE
+from modavg.book.command.chapters import SOURCE
+
+PACKAGE = SOURCE / "modavg"
 
 
-def test_imports_run_one_way():
-    rows = re.findall(
-        r"^\|[^|]*\| ((?:`\w+`(?:, )?)+) \|$", (SOURCE / "chapters/contributing.md").read_text(), re.MULTILINE
-    )
+def imported_parts(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("modavg"):
+            yield from node.module.split(".")[1:2] or [alias.name for alias in node.names]
+
+
+def test_imports_run_down_the_table_in_the_book():
+    rows = re.findall(r"^\| ((?:`\w+`(?:, )?)+) \|", (SOURCE / "chapters/contributing.md").read_text(), re.MULTILINE)
     order = re.findall(r"\w+", " ".join(rows))
-    assert set(order) == {path.stem for path in (SOURCE / "modavg").glob("[a-z]*.py")}
-    for k, module in enumerate(order):
-        for node in ast.walk(ast.parse((SOURCE / "modavg" / f"{module}.py").read_text())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("modavg"):
-                imported = node.module.split(".")[1:] or [alias.name for alias in node.names]
-                assert set(imported) <= set(order[:k]), module
+    assert set(order) == {path.stem for path in PACKAGE.glob("[a-z]*")}
+    for k, part in enumerate(order[: order.index("book")]):
+        for path in [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/*.py")]:
+            assert set(imported_parts(path)) <= set(order[: k + 1]), path
 
 
 @pytest.mark.parametrize("name", modavg.__all__)

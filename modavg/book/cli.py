@@ -9,7 +9,7 @@ from pathlib import Path
 
 
 def _list(options: argparse.Namespace) -> None:
-    from modavg.book import chapters, parameters
+    from modavg.book.command import chapters, parameters
 
     for name in [options.chapter] if options.chapter else chapters.executable():
         notebook = chapters.notebook(name)
@@ -21,7 +21,8 @@ def _list(options: argparse.Namespace) -> None:
 def _run(options: argparse.Namespace) -> None:
     import yaml
 
-    from modavg.book import export, parameters, runs
+    from modavg.book import runs
+    from modavg.book.command import export, parameters
 
     try:
         values = parameters.read_yaml(options.file.read_bytes()) or {} if options.file else {}
@@ -35,7 +36,7 @@ def _run(options: argparse.Namespace) -> None:
 
 
 def _book(options: argparse.Namespace) -> None:
-    from modavg.book import export
+    from modavg.book.command import export
 
     export.build_book(options.output)
     print(f"The book is in place: open {options.output / 'index.html'}")

@@ -13,6 +13,7 @@ import modavg as ma
 from modavg import checks
 from modavg.book.verdicts import off_pole, summary
 from modavg.checks import Array
+from modavg.theory.simulation import Statistic
 
 
 def spread(signal_var: float, support: int, p: int) -> Array:
@@ -56,7 +57,7 @@ def entries(
     return pd.DataFrame(table)[usable[i] & usable[j]]
 
 
-def weighted_losses(candidates: Sequence[ma.Candidate], weights: Array, beta: Array) -> ma.simulate.Statistic:
+def weighted_losses(candidates: Sequence[ma.Candidate], weights: Array, beta: Array) -> Statistic:
     """The statistic ``|w @ coefs - beta|^2``, for each row w of `weights`."""
     return lambda X, y, rng: np.sum((weights @ ma.fit_candidates(X, y, candidates) - beta) ** 2, axis=-1)
 

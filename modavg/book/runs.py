@@ -8,7 +8,7 @@ import nbformat
 import pandas as pd
 import papermill
 
-from modavg.book import chapters, parameters
+from modavg.book.command import chapters, parameters
 from modavg.book.output import RESULTS_KEY
 
 

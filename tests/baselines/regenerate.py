@@ -7,7 +7,8 @@ import nbformat
 import yaml
 from joblib import Parallel, delayed
 
-from modavg.book import chapters, runs
+from modavg.book import runs
+from modavg.book.command import chapters
 
 FOLDER = Path(__file__).parent
 SMALL = yaml.safe_load((FOLDER / "parameters.yaml").read_text())

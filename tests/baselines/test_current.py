@@ -5,7 +5,7 @@ import pytest
 from papermill.parameterize import parameterize_notebook
 from regenerate import FOLDER, SMALL, code_only
 
-from modavg.book import chapters, parameters
+from modavg.book.command import chapters, parameters
 
 
 def test_every_chapter_has_a_baseline():

@@ -1,0 +1,1 @@
+"""What stands behind `cli` and `runs`: finding, checking, executing and exporting chapters."""

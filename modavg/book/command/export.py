@@ -1,0 +1,92 @@
+"""Write the book, or one executed chapter, to disk."""
+
+import os
+import shutil
+from collections.abc import Callable
+from copy import deepcopy
+from html import escape
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import nbformat
+from nbconvert import HTMLExporter
+from nbconvert.preprocessors import TagRemovePreprocessor
+from pygments.formatters import HtmlFormatter
+
+from modavg.book.command import assets, chapters
+
+
+def page(notebook: Any) -> str:
+    """One HTML file that needs no network. nbconvert's own pages load their scripts from elsewhere."""
+    exporter = HTMLExporter(template_name="basic", exclude_input_prompt=True, exclude_output_prompt=True)
+    exporter.exclude_anchor_links = True
+    # A page that hides its defaults is a report, whose readers need no code at all.
+    report = any({"parameters", "hide-input"} <= set(cell.metadata.get("tags", [])) for cell in notebook.cells)
+    hidden = {"hide-input", "injected-parameters"} if report else {"hide-input"}
+    exporter.register_preprocessor(TagRemovePreprocessor(remove_input_tags=hidden), enabled=True)
+    folded = deepcopy(notebook)
+    for k, cell in reversed(list(enumerate(notebook.cells))):
+        if "hide-cell" in cell.metadata.get("tags", []):
+            opening = nbformat.v4.new_raw_cell("<details><summary>The solution's code and result</summary>")
+            folded.cells[k : k + 1] = [opening, cell, nbformat.v4.new_raw_cell("</details>")]
+    body, _ = exporter.from_notebook_node(folded)
+    style = "".join((assets.STATIC / name).read_text() for name in ("page.css", "sliders.css"))
+    style += HtmlFormatter().get_style_defs(".highlight")
+    scripts = [path.read_text("utf-8") for path in assets.slider_scripts(body)]
+    if any("$" in cell.source for cell in notebook.cells if cell.cell_type == "markdown"):
+        scripts.append("MathJax = {tex: {inlineMath: [['$', '$']]}, options: {enableMenu: false}};")
+        scripts.append((assets.MATHJAX / "tex-svg-full.js").read_text("utf-8"))
+    return (
+        '<!doctype html><html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"<title>{escape(chapters.title(notebook))}</title><style>{style}</style>"
+        f"{''.join(f'<script>{script}</script>' for script in scripts)}</head><body>{body}</body></html>"
+    )
+
+
+FORMATS: dict[str, Callable[[Any], str]] = {".ipynb": nbformat.writes, ".html": page}
+
+
+def check_destination(path: Path) -> None:
+    if path.suffix.lower() not in FORMATS or path.is_dir():
+        raise ValueError(f"The output must be a file ending in .ipynb or .html, but is {path}.")
+    _check_folder(path.parent)
+
+
+def _check_folder(folder: Path) -> None:
+    existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        raise ValueError(f"Cannot write into {existing}: it is a file, or read-only. Choose another output.")
+
+
+def save(notebook: Any, path: Path) -> None:
+    """Replace `path` in one step, so that a failure leaves the old file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=path.parent, prefix=".modavg-") as scratch:
+        draft = Path(scratch, path.name)
+        draft.write_text(FORMATS[path.suffix.lower()](notebook), encoding="utf-8")
+        draft.replace(path)
+
+
+def build_book(folder: Path) -> None:
+    """Execute every chapter and, if nothing warns or fails, copy the site into `folder`."""
+    from jupyter_book.sphinx import build_sphinx  # Slow to import, and a single run does not need it.
+
+    _check_folder(folder)
+    os.environ["TQDM_DISABLE"] = "1"
+    with TemporaryDirectory() as scratch:
+        # Two chapters at once, so that one simulates while the other starts up. The command line has no such option.
+        failure = build_sphinx(
+            chapters.SOURCE,
+            site := Path(scratch, "html"),
+            path_config=chapters.SOURCE / "_config.yml",
+            noconfig=True,
+            confoverrides={"external_toc_path": str(chapters.SOURCE / "_toc.yml"), "latex_individualpages": False},
+            warningiserror=True,
+            keep_going=True,
+            jobs=2,
+        )
+        if failure:
+            raise RuntimeError("The book did not build; the warnings or the error are above. Nothing was written.")
+        shutil.copytree(site, folder, dirs_exist_ok=True)

@@ -1,0 +1,56 @@
+"""The book's Sphinx extension: what Jupyter Book does not do by itself."""
+
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from docutils import nodes
+from sphinx.application import Sphinx
+
+from modavg.book.command import assets, chapters
+
+
+def _executed(app: Sphinx, page: str) -> Any:
+    path = Path(app.outdir).parent / "jupyter_execute" / f"{page}.ipynb"
+    return nbformat.read(path, as_version=4) if path.exists() else None
+
+
+def _add_alt_text(app: Sphinx, tree: nodes.document, page: str) -> None:
+    """MyST-NB reads alt text from a cell's metadata only, but ours comes with each picture."""
+    if (notebook := _executed(app, page)) is None:
+        return
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    texts = [output.metadata["image/png"]["alt"] for output in outputs if "image/png" in output.get("data", {})]
+    for image, text in zip(tree.findall(nodes.image), texts, strict=True):
+        image["alt"] = text
+
+
+def _offer_notebook(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
+    if page.startswith("chapters/") and (chapter := Path(page).name) in chapters.executable():
+        path = Path(app.outdir, "_sources", f"{page}.ipynb")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        nbformat.write(chapters.notebook(chapter), path)
+        context["ipynb_source"] = f"{page}.ipynb"  # The theme's download menu links to this.
+
+
+def _add_sliders(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
+    for script in assets.slider_scripts(context.get("body", "")):
+        app.add_js_file(script.name)
+
+
+def _configure(app: Sphinx, config: Any) -> None:
+    config.html_static_path += map(str, [assets.STATIC, assets.MATHJAX.parent, assets.SLIDER_SCRIPTS[0]])
+    # It only numbers chapters, after they are read, but does not declare itself safe for parallel builds.
+    app.setup_extension("sphinx_multitoc_numbering")
+    app.extensions["sphinx_multitoc_numbering"].parallel_read_safe = True
+    config.mathjax_path = "mathjax/tex-chtml.js"
+
+
+def setup(app: Sphinx) -> dict[str, Any]:
+    app.add_css_file("modavg.css")
+    app.add_css_file("sliders.css")
+    app.connect("config-inited", _configure)
+    app.connect("doctree-resolved", _add_alt_text)
+    app.connect("html-page-context", _offer_notebook, priority=400)
+    app.connect("html-page-context", _add_sliders)
+    return {"parallel_read_safe": True}

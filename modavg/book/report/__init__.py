@@ -1,0 +1,1 @@
+"""What stands behind `loading`: reading a user's file for the report."""

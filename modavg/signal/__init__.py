@@ -1,0 +1,1 @@
+"""What the data say about beta: the likelihood, the posterior and the SNR."""

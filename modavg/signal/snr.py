@@ -1,0 +1,97 @@
+"""Estimates of the signal and noise variances."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from modavg import checks, limits
+from modavg.candidates import Candidate, check_candidates, overlaps
+from modavg.checks import Array
+from modavg.linalg.design import as_given
+from modavg.linalg.spectrum import decompose
+from modavg.signal import likelihood
+from modavg.signal.posterior import fit_posterior
+from modavg.theory.moments import moment_estimates
+
+
+@dataclass(frozen=True)
+class SNREstimate:
+    """What :func:`estimate_snr` returns: `signal_var`, `noise_var`, `snr`, `shared_signal` and `snr_interval`."""
+
+    signal_var: float
+    noise_var: float
+    shared_signal: Array | None = None
+    snr_interval: tuple[float, float] | None = None
+
+    @property
+    def snr(self) -> float:
+        """Signal over noise; 0 without signal."""
+        return self.signal_var / self.noise_var if self.noise_var else (np.inf if self.signal_var else 0.0)
+
+
+def _by_model(
+    X: Array, y: Array, candidates: Sequence[Candidate], method: str
+) -> tuple[Array, float, tuple[float, float]]:
+    """Each column's signal, the noise variance and the SNR's interval."""
+    limits.check_gram_size(*X.shape)
+    data = as_given(X, y)
+    if method == "auto":
+        _, signal, noise, _, spectrum = fit_posterior(data, candidates)
+    else:
+        spectrum = decompose(data)
+        total, noise = likelihood.best_fit(spectrum) if spectrum.z.any() else (0, spectrum.total / spectrum.rows)
+        signal = np.full(X.shape[1], total / X.shape[1])
+    if not signal.any():
+        return signal, noise, (0.0, 0.0)
+    low, high = likelihood.snr_interval(spectrum)
+    # Where the estimate strays from the likelihood's interval, stretch that to hold it and its sampling error.
+    snr, margin = float(signal.sum() / noise), float(np.exp(4 / np.sqrt(len(y))))
+    return signal, noise, (min(low, snr / margin), max(high, snr * margin))
+
+
+def estimate_snr(
+    X: ArrayLike, y: ArrayLike, candidates: Sequence[Candidate] | None = None, method: str = "auto"
+) -> SNREstimate:
+    r"""Estimate the signal :math:`r^2`, the noise :math:`\sigma^2` and their ratio.
+
+    The paper's estimate is :math:`\hat r^2 = (|X^\top y|^2 - p |y|^2) / (n (n + 1))`, from
+    :ref:`equations 14-17 <equations-14-17>`. :doc:`/chapters/snr` compares the methods.
+
+    Parameters
+    ----------
+    X : array of shape (n, p)
+        Taken as centred: either its columns have mean 0 in the population, or you centred it and `y`.
+    y : array of shape (n,)
+        Likewise.
+    candidates : list of Candidate, optional
+        Also estimate the signal :math:`r^2 \kappa_{ij}` on the columns that each pair shares.
+    method : {"auto", "likelihood", "moments"}
+        "auto" is empirical Bayes. "likelihood" is Gaussian random-effects maximum likelihood, which
+        spreads the signal evenly over the columns. "moments" is the paper's, as printed: it needs
+        uncorrelated columns of variance 1, and its variances can be negative.
+
+    Returns
+    -------
+    SNREstimate
+        With `signal_var`, `noise_var` and `snr`; `shared_signal`, of shape (m, m), if there are
+        candidates; and, except for "moments", the 95% `snr_interval`, whose upper end may be infinite.
+
+    Examples
+    --------
+    >>> found = estimate_snr(*draw_data(1000, np.full(200, 0.1), 1.0, random_state=0))
+    >>> found.snr_interval[0] < 2 < found.snr_interval[1]
+    True
+    """
+    checks.one_of("method", method, ["auto", "likelihood", "moments"])
+    X, y = checks.regression_data(X, y)
+    sets = [] if candidates is None else check_candidates(candidates, *X.shape)
+    if method == "moments":
+        signal, noise = moment_estimates(X, y)
+        interval = None
+    else:
+        with limits.blas_threads(X.size * min(X.shape)):
+            signal, noise, interval = _by_model(X, y, sets, method)
+    shared = overlaps([c.features for c in sets], X.shape[1], signal) if sets else None
+    return SNREstimate(float(signal.sum()), noise, shared, interval)

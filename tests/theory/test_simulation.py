@@ -1,0 +1,42 @@
+import io
+
+import numpy as np
+import pytest
+
+import modavg as ma
+from modavg.theory.simulation import DESIGNS
+
+
+def test_workers_change_no_digit():
+    def run(**options):
+        return ma.simulate_risk_matrix(ma.nested_candidates([90, 300]), 200, np.ones(300), 1.0, reps=40, **options)
+
+    assert np.array_equal(run(random_state=3), run(random_state=3, n_jobs=2))
+    assert not np.array_equal(run(random_state=3), run(random_state=4))
+
+
+def test_mean_and_standard_error_match_the_exact_gaussian_risk():
+    runs = [
+        ma.simulate_risk_matrix([ma.Candidate(range(5))], 30, np.ones(5), 2.0, reps=30, random_state=seed)
+        for seed in range(60)
+    ]
+    means, errors = np.array(runs).reshape(60, 2).T
+    assert means.mean() == pytest.approx(2.0 * 5 / (30 - 5 - 1), rel=0.05)
+    assert errors.mean() == pytest.approx(means.std(ddof=1), rel=0.25)
+
+
+@pytest.mark.parametrize(("design", "kurtosis"), [("gaussian", 3), ("rademacher", 1), ("laplace", 6)])
+def test_designs(design, kurtosis, rng):
+    X = DESIGNS[design](rng, (1000, 500))
+    assert [X.mean(), X.var(), np.mean(X**4)] == pytest.approx([0, 1, kurtosis], rel=0.03, abs=0.01)
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_progress_shows_only_on_a_terminal(terminal, monkeypatch):
+    stream, bar = io.StringIO(), ma.theory.simulation.tqdm
+    stream.isatty = lambda: terminal
+    monkeypatch.setattr("sys.stderr", stream)
+    monkeypatch.delitem(ma.theory.simulation.sys.modules, "ipykernel", raising=False)
+    monkeypatch.setattr(ma.theory.simulation, "tqdm", lambda **options: bar(**{"disable": False} | options | {"delay": 0}))
+    ma.simulate_statistic(lambda X, y, rng: 0, 5, [1], 1, reps=3)
+    assert ("simulating" in stream.getvalue()) == terminal
