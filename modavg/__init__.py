@@ -4,6 +4,7 @@ A weighted average of linear fits has risk ``w'Hw``. The theorems give ``H`` fro
 simulator measures it, each weight rule estimates it from data, and one solver turns it into weights.
 """
 
+from modavg import stored
 from modavg.averaging.criteria import jackknife_criterion, mallows_criterion, posterior_criterion
 from modavg.averaging.regressor import ModelAveragingRegressor
 from modavg.candidates import Candidate, nested_candidates, random_candidates
@@ -16,6 +17,8 @@ from modavg.theory.plugin import plugin_criterion, stationary_weights
 from modavg.theory.risk import pair_risk, risk_matrix, risk_parts
 from modavg.theory.simulation import draw_data, simulate_risk_matrix, simulate_statistic
 from modavg.weights import optimal_weights
+
+stored.register_moved_names()
 
 __all__ = [
     "Candidate",

@@ -1,0 +1,25 @@
+"""Open estimators that a release pickled. A pickle names each class and function by the module that held it."""
+
+import sys
+from types import ModuleType
+
+from modavg.averaging.automatic import Member
+from modavg.averaging.criteria import jackknife_criterion, mallows_criterion, posterior_criterion
+from modavg.theory.plugin import plugin_criterion
+
+# What a pickle of format version 1 can hold, in modules that no longer exist.
+MOVED: dict[str, dict[str, object]] = {
+    "modavg.library": {"Member": Member},
+    "modavg.criteria": {
+        "jackknife_criterion": jackknife_criterion,
+        "mallows_criterion": mallows_criterion,
+        "plugin_criterion": plugin_criterion,
+        "posterior_criterion": posterior_criterion,
+    },
+}
+
+
+def register_moved_names() -> None:
+    for path, names in MOVED.items():
+        sys.modules[path] = ModuleType(path)
+        vars(sys.modules[path]).update(names)
