@@ -10,20 +10,27 @@ from modavg.averaging.regressor import ModelAveragingRegressor
 from modavg.candidates import Candidate, nested_candidates, random_candidates
 from modavg.ensemble.regressor import RandomEnsembleRegressor
 from modavg.linalg.fits import fit_candidates
-from modavg.signal.snr import estimate_snr
-from modavg.sites import combine_sites, summarize_site
-from modavg.theory.ensemble import ensemble_risk, optimal_ensemble
+from modavg.signal.snr import SNREstimate, estimate_snr
+from modavg.sites import Combined, SiteSummary, combine_sites, summarize_site
+from modavg.theory.ensemble import Ensemble, ensemble_risk, optimal_ensemble
 from modavg.theory.plugin import plugin_criterion, stationary_weights
-from modavg.theory.risk import pair_risk, risk_matrix, risk_parts
-from modavg.theory.simulation import draw_data, simulate_risk_matrix, simulate_statistic
-from modavg.weights import optimal_weights
+from modavg.theory.risk import Risk, pair_risk, risk_matrix, risk_parts
+from modavg.theory.simulation import Estimate, draw_data, simulate_risk_matrix, simulate_statistic
+from modavg.weights import NoMinimumError, optimal_weights
 
 stored.register_moved_names()
 
 __all__ = [
     "Candidate",
+    "Combined",
+    "Ensemble",
+    "Estimate",
     "ModelAveragingRegressor",
+    "NoMinimumError",
     "RandomEnsembleRegressor",
+    "Risk",
+    "SNREstimate",
+    "SiteSummary",
     "combine_sites",
     "draw_data",
     "ensemble_risk",

@@ -1,6 +1,7 @@
 """What the two estimators share: reading input, storing the average and predicting from it."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Literal, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,17 +10,27 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from modavg import checks
 from modavg.checks import Array
-from modavg.linalg.design import Data
+from modavg.linalg.design import Design
 
 # float32 is widened as it is centred, which saves a copy.
 FLOATS = [np.float64, np.float32]
+
+
+class Part(Protocol):
+    """What `candidate_table` shows of a candidate, given or automatic."""
+
+    @property
+    def kind(self) -> str: ...
+
+    @property
+    def size(self) -> float: ...
 
 
 class LinearAverage(RegressorMixin, BaseEstimator):
     """A weighted average of linear fits, which is itself one linear model."""
 
     fit_intercept: bool
-    estimate_error: bool | str
+    estimate_error: bool | Literal["auto"]
 
     def _read(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> tuple[Array, Array, Array | None]:
         """Forget any earlier fit and check the data."""
@@ -36,11 +47,13 @@ class LinearAverage(RegressorMixin, BaseEstimator):
             raise ValueError(f"estimate_error must be 'auto', True or False, got {self.estimate_error!r}.")
         return learned if self.estimate_error == "auto" else bool(self.estimate_error)
 
-    def _store(self, data: Data, candidates: list[Any], weights: Array, coef: Array, offset: float | Array) -> None:
+    def _store(
+        self, design: Design, candidates: Sequence[Part], weights: Array, coef: Array, offset: float | Array
+    ) -> None:
         self.candidates_, self.weights_, self.coef_ = candidates, weights, coef
-        self.intercept_ = float(data.y_mean + offset - data.x_mean @ coef)
+        self.intercept_ = design.intercept(coef, offset)
 
-    def candidate_table(self) -> dict[str, Any]:
+    def candidate_table(self) -> dict[str, list[str] | Array]:
         """Each candidate's kind, size, weight and own estimated error, as columns for ``pandas.DataFrame``.
 
         Size counts columns or, for automatic candidates, degrees of freedom. The errors are NaN if none was estimated.

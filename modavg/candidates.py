@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from modavg import checks, limits
 from modavg.checks import Array, Index, Seed
 
+Columns = Iterable[SupportsIndex] | Iterable[str]
 
-def _positions(name: str, values: Any, names_allowed: bool = False) -> NDArray[Any]:
+
+def _positions(name: str, values: Iterable[object], names_allowed: bool = False) -> NDArray[Any]:
     listed = isinstance(values, Iterable) and not isinstance(values, str | np.ndarray)
     array = np.array(list(values) if listed else values)
     named = names_allowed and array.ndim == 1 and array.dtype.kind in "UO" and all(isinstance(v, str) for v in values)
@@ -57,7 +59,7 @@ class Candidate:
     samples: Index | None
     ridge: float
 
-    def __init__(self, features: Iterable[Any], samples: Iterable[Any] | None = None, ridge: float = 0.0) -> None:
+    def __init__(self, features: Columns, samples: Iterable[SupportsIndex] | None = None, ridge: float = 0.0) -> None:
         rows = None if samples is None else _positions("samples", samples)
         if rows is not None and not rows.size:
             raise ValueError("samples is empty. Give at least one row, or None for every row.")
@@ -159,7 +161,7 @@ def random_candidates(
     limits.check_candidate_count("m", m)
     columns = max(1, round(p * float(checks.fraction("feature_fraction", feature_fraction, 0))))
     rows = max(1, round(n * float(checks.fraction("sample_fraction", sample_fraction, 0))))
-    rng, ridge = np.random.default_rng(random_state), float(checks.nonnegative("ridge", ridge, 0))
+    rng, ridge = checks.generator(random_state), float(checks.nonnegative("ridge", ridge, 0))
 
     def draw(total: int, size: int) -> Index:
         if size == total:
@@ -172,7 +174,9 @@ def random_candidates(
     return [Candidate._unchecked(draw(p, columns), None if rows == n else draw(n, rows), ridge) for _ in range(m)]
 
 
-def check_candidates(candidates: Any, n: int, p: int, names: Sequence[str] | None = None) -> list[Candidate]:
+def check_candidates(
+    candidates: Iterable[Candidate | Columns], n: int, p: int, names: Sequence[str] | None = None
+) -> list[Candidate]:
     """Return candidates that fit `n` rows and `p` columns, with column names turned into positions."""
     if isinstance(candidates, str) or not isinstance(candidates, Iterable) or not (listed := list(candidates)):
         raise ValueError(f"candidates must be a list with at least one Candidate, got {candidates!r:.80}.")

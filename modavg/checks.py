@@ -5,10 +5,18 @@ from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import check_random_state
 
 Array = NDArray[np.floating]
 Index = NDArray[np.intp]
 Seed = int | np.random.Generator | np.random.RandomState | None
+
+EPS = float(np.finfo(float).eps)
+
+
+def generator(random_state: Seed) -> np.random.Generator:
+    """None is NumPy's global stream, as in scikit-learn, so that ``np.random.seed`` makes a run repeat."""
+    return np.random.default_rng(check_random_state(None) if random_state is None else random_state)
 
 
 def finite(name: str, value: ArrayLike, ndim: int | None = None) -> Array:

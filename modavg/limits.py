@@ -1,14 +1,22 @@
 """What one call may take from the machine: sizes and BLAS threads."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
+from threading import RLock
+from typing import TypeVar
 
+from joblib import Parallel, delayed, effective_n_jobs
 from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 MAX_CANDIDATES = 10_000
 MAX_GRAM_SIDE = 20_000
 # Below this many operations, waking BLAS threads costs more than they give back.
 THREADED_FLOPS = 4e9
+_HOLDS_THE_LIMIT = RLock()
 
 
 def check_candidate_count(name: str, m: int) -> None:
@@ -33,6 +41,25 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def blas_threads(flops: float = 0) -> AbstractContextManager[object]:
+@contextmanager
+def blas_threads(flops: float = 0) -> Iterator[None]:
     """Hold BLAS to one thread, unless the job is large enough to gain from more."""
-    return nullcontext() if flops > THREADED_FLOPS else _thread_pools().limit(limits=1, user_api="blas")
+    # The setting belongs to the process. A second thread would save the first one's limit, and restore that for good.
+    if flops > THREADED_FLOPS or not _HOLDS_THE_LIMIT.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            yield
+    finally:
+        _HOLDS_THE_LIMIT.release()
+
+
+def map_in_threads(task: Callable[[T], R], items: Sequence[T], n_jobs: int | None, flops: float) -> list[R]:
+    """Run tasks that share their data and take up to `flops` each. The cores go to the tasks, or else to BLAS."""
+    # Resolved here, because joblib forgets the n_jobs of a parallel_config when it switches to threads.
+    workers = min(effective_n_jobs(n_jobs), len(items))
+    with blas_threads(flops if workers == 1 else 0):
+        if workers == 1:
+            return list(map(task, items))
+        return list(Parallel(workers, backend="threading")(map(delayed(task), items)))

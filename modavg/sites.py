@@ -77,24 +77,23 @@ def summarize_site(X: ArrayLike, y: ArrayLike, features: Iterable[int]) -> SiteS
         raise ValueError(f"X has {n} row(s), which its summary would give away. A site needs at least 3.")
     limits.check_gram_size(n, p)
     with limits.blas_threads(X.size * min(X.shape)):
-        data = prepare(X, y, intercept=True)
-        coef, spectrum = solve(data, [Candidate(range(p))]).coefs[0], decompose(data)
-    x_var, y_var = float(np.mean(data.x_norm**2)) / (n - 1), float(data.y @ data.y) / (n - 1)
+        design = prepare(X, y, intercept=True)
+        coef, spectrum = solve(design, [Candidate(range(p))]).coefs[0], decompose(design)
+    x_var, y_var = float(np.mean(design.x_norm**2)) / (n - 1), float(design.y @ design.y) / (n - 1)
     plain = SiteSummary(
-        positions, coef, data.x_mean, n, data.y_mean, x_var, y_var, QUANTILES, 0 * QUANTILES, error=y_var
+        positions, coef, design.x_mean, n, design.y_mean, x_var, y_var, QUANTILES, 0 * QUANTILES, error=y_var
     )
     if not spectrum.z.any():
         return plain
-    values, rank, grid = spectrum.values, len(spectrum.values), likelihood.snr_grid(spectrum)
-    height, noises, gain = likelihood.profile(spectrum, grid)
-    probability, trusted = softmax(height + likelihood.log_prior(grid)), gain / (1 + gain) * spectrum.z**2 / values
+    values, rank, grid = spectrum.values, len(spectrum.values), likelihood.models(spectrum)
+    probability, trusted = grid.probability, grid.kept * spectrum.z**2 / values
     below = np.cumsum(probability) - probability / 2
     (error,), _ = member_errors(spectrum, np.array([spectrum.columns]), np.array([spectrum.rows]), np.zeros(1))
     share = rank / spectrum.rows if spectrum.spare else 1 - np.mean(1 / values) ** 2 / np.mean(values**-2.0)
     return plain._replace(
-        explained=np.interp(QUANTILES, below, grid / (1 + grid)),
+        explained=np.interp(QUANTILES, below, grid.snr / (1 + grid.snr)),
         alignment=np.interp(QUANTILES, below, trusted.sum(axis=1)),
-        alignment_var=float((probability * noises) @ trusted @ (1 / values)),
+        alignment_var=float((probability * grid.noise) @ trusted @ (1 / values)),
         kept=rank / spectrum.columns,
         error=float(error),
         noisy_share=float(share),

@@ -7,8 +7,7 @@ from scipy.linalg.lapack import dpotrf
 from scipy.optimize import nnls
 
 from modavg import checks
-from modavg.checks import Array, Index
-from modavg.linalg.design import EPS
+from modavg.checks import EPS, Array, Index
 
 
 class NoMinimumError(ValueError):
@@ -92,25 +91,3 @@ def optimal_weights(H: ArrayLike, constraint: str = "affine") -> Array:
     checks.one_of("constraint", constraint, ["affine", "simplex"])
     part, keep, m = finite_part(H)
     return np.bincount(keep, _minimise(part, constraint), m).astype(float)
-
-
-def relaxed_weights(H: Array) -> Array:
-    """The simplex's best weights, free to turn negative where that clearly pays.
-
-    `H` must be semidefinite. In each of three steps, a unit of squared distance costs a tenth of the loss so far.
-    """
-    w = optimal_weights(H, "simplex")
-    for _ in range(3):
-        if (loss := w @ H @ w) > 1e-12 * H.max():
-            w = optimal_weights(H + 0.1 * loss * (np.eye(len(H)) - w - w[:, None] + w @ w))
-    return w
-
-
-def honest_error(H: Array, weights: Array, best: Array, rows: float, dependence: float = 2) -> float:
-    """The error of `weights` by a cross-validated `H` that they have seen, and whose simplex minimiser is `best`.
-
-    Choosing hides 2 / rows of the error for each free weight, as in Mallows' Cp. Large candidates tie the rows'
-    errors together, which in simulation doubles that. No weights are trusted to beat the best, so corrected.
-    """
-    free = np.linalg.matrix_rank(H[best > 0][:, best > 0], hermitian=True, rtol=1e-10) - 1
-    return float(max(weights @ H @ weights, best @ H @ best * (1 + 2 * dependence * free / rows)))

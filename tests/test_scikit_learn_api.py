@@ -84,3 +84,21 @@ def test_errors_name_the_remedy(data):
         Ensemble().fit(np.where(X > 2, np.nan, X), y)
     with pytest.raises(ValueError, match="give a list of candidates"):
         Average(weights="equal").fit(X, y)
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda X, y: Ensemble(3).fit(X, y).coef_,
+        lambda X, y: ma.random_candidates(*X.shape, 1, 0.5)[0].features,
+        lambda X, y: ma.draw_data(5, [1], 1)[1],
+        lambda X, y: ma.simulate_statistic(lambda X, y, rng: y, 5, [1], 1, reps=2),
+    ],
+)
+def test_without_a_seed_numpys_global_stream_is_used(draw, data):
+    def seeded():
+        np.random.seed(0)  # noqa: NPY002
+        return draw(*data)
+
+    assert np.array_equal(seeded(), seeded())
+    assert not np.array_equal(seeded(), draw(*data))

@@ -58,6 +58,11 @@ def test_no_minimum(H):
         optimal_weights(H)
 
 
+def test_a_minimum_at_a_corner():
+    """SciPy 1.15's nnls returns the other corner."""
+    assert optimal_weights([[13, 8], [8, 5]], "simplex") == pytest.approx([0, 1])
+
+
 def test_printed_weights_warn_at_a_saddle():
     H = np.array([[1, 3, 0], [3, 2, 1], [0, 1, 4.0]])
     with pytest.warns(UserWarning, match="no minimum"):

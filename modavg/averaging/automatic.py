@@ -5,15 +5,15 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
 from scipy.linalg.lapack import dtrtrs
 
+from modavg import limits
+from modavg.averaging.error import corrected_error
 from modavg.averaging.folds import Family, Fold, TallFold, WideFold
 from modavg.checks import Array, Index
-from modavg.linalg.design import Data
-from modavg.linalg.gram import SharedGram, kernel, row_chunks
-from modavg.linalg.spectrum import column_scales
-from modavg.weights import honest_error, optimal_weights
+from modavg.linalg.design import Design, Moments, NormalEquations
+from modavg.linalg.gram import kernel, row_chunks
+from modavg.weights import optimal_weights
 
 KINDS = ["ridge", "screened ridge", "reweighted ridge", "forward"]
 FORWARD_SIZES = np.array([0, 1, 2, 3, 4, 6, 8, 11, 15, 20, 30])
@@ -46,9 +46,9 @@ class _Columns(NamedTuple):
     share: Array  # Its coefficient over that column's.
 
 
-def _standardise(data: Data) -> _Columns:
-    """Give the columns of `data` the norm 1, in place, and zero all but one of each set of copies."""
-    X, (n, p), to_unit = data.X, data.X.shape, column_scales(data)
+def _standardise(design: Design) -> _Columns:
+    """Give the columns of `design` the norm 1, in place, and zero all but one of each set of copies."""
+    X, (n, p), to_unit = design.X, design.X.shape, design.unit_scale
     X *= to_unit
     # Two projections tell columns apart by their values alone.
     prints = np.random.default_rng(0).standard_normal((2, n)) @ X
@@ -60,9 +60,9 @@ def _standardise(data: Data) -> _Columns:
     X[:, ~live] = 0
     low, high, kurtosis = np.zeros((3, p))
     for chunk in row_chunks(n, 1 + p // 512):
-        rows = X[chunk] / np.sqrt(data.weight[chunk, None])
+        rows = X[chunk] / np.sqrt(design.weight[chunk, None])
         low, high = np.minimum(low, rows.min(axis=0)), np.maximum(high, rows.max(axis=0))
-        kurtosis += data.weight[chunk] @ np.square(np.square(rows, out=rows), out=rows)
+        kurtosis += design.weight[chunk] @ np.square(np.square(rows, out=rows), out=rows)
     # A new row can lie hundreds of deviations out in a spiky column, so such columns are penalised more.
     scale = np.zeros(p)
     if live.any():
@@ -82,14 +82,14 @@ def _forward(fold: Fold, priority: Array, pilot: Array) -> Family:
     """Least squares on columns added one by one, each the one that lowers the residual most."""
     columns = np.arange(fold.p)
     if fold.p > 2 * FORWARD_SHORTLIST:
-        ranked = [np.argpartition(-np.abs(score) * priority, FORWARD_SHORTLIST) for score in (fold.moment, pilot)]
+        ranked = [np.argpartition(-np.abs(score) * priority, FORWARD_SHORTLIST) for score in (fold.moments.Xty, pilot)]
         columns = np.unique(np.array(ranked)[:, :FORWARD_SHORTLIST])
-    (left, gram_row), moment, priority = fold.products(columns), fold.moment[columns], priority[columns]
+    (left, gram_row), moment, priority = fold.products(columns), fold.moments.Xty[columns], priority[columns]
     steps = min(FORWARD_SIZES[-1], len(columns), len(fold.train) // 2)
     R, effects, chosen = np.zeros((steps, len(columns))), np.zeros(steps), []
     for k in range(steps):  # A pivoted Cholesky factorisation, which needs only the chosen rows of the Gram matrix.
         gain = moment * moment * priority / np.maximum(left, 1e-9) * (left > 1e-9)
-        if gain[j := int(gain.argmax())] <= 1e-14 * abs(fold.total):
+        if gain[j := int(gain.argmax())] <= 1e-14 * abs(fold.moments.yty):
             break
         R[k], effects[k] = (gram_row(j) - R[:k, j] @ R[:k]) / left[j] ** 0.5, moment[j] / left[j] ** 0.5
         moment, left = moment - effects[k] * R[k], left - R[k] * R[k]
@@ -104,7 +104,7 @@ def _families(fold: Fold, columns: _Columns) -> list[Family]:
     """One family for each of `KINDS`."""
     ridge = fold.ridge_path(columns.scale)
     pilot = ridge.combine(np.eye(len(ridge.sizes))[ridge.best])
-    screened = fold.ridge_path(_focus(columns.scale, fold.moment))
+    screened = fold.ridge_path(_focus(columns.scale, fold.moments.Xty))
     reweighted = fold.ridge_path(_focus(columns.scale, pilot / np.where(columns.scale > 0, columns.scale, 1)))
     return [ridge, screened, reweighted, _forward(fold, columns.priority, pilot)]
 
@@ -115,7 +115,7 @@ def _weigh(H: Array, rows: float) -> Array:
 
 
 def _expected_error(H: Array, weights: Array, rows: float) -> float:
-    error, of_mean = honest_error(H, weights, optimal_weights(H, "simplex"), rows), H.diagonal()[-len(FORWARD_SIZES)]
+    error, of_mean = corrected_error(H, weights, optimal_weights(H, "simplex"), rows), H.diagonal()[-len(FORWARD_SIZES)]
     if not 0 < error < of_mean:
         return error
     # Chance alone gives rows * log(gain) of up to about 10, so only what is clearly above that is promised.
@@ -123,30 +123,26 @@ def _expected_error(H: Array, weights: Array, rows: float) -> float:
     return float(of_mean * np.exp(-max(evidence - 100 / evidence, 0) / rows))
 
 
-def fit_stack(data: Data, splits: Sequence[tuple[Index, Index]], n_jobs: int | None) -> Stack:
-    """Fit, weigh and average the automatic candidates. This overwrites `data.table`."""
-    columns, (n, p) = _standardise(data), data.X.shape
+def fit_stack(design: Design, splits: Sequence[tuple[Index, Index]], n_jobs: int | None) -> Stack:
+    """Fit, weigh and average the automatic candidates. This overwrites `design.X`."""
+    columns, (n, p) = _standardise(design), design.X.shape
     if p > n:
-        make: Callable[[Index, Index], Fold] = partial(
-            WideFold, data.table, (columns.scale, kernel(data.table, columns.scale))
-        )
+        make: Callable[[Index, Index], Fold] = partial(WideFold, design, columns.scale, kernel(design.X, columns.scale))
     else:
-        make = partial(TallFold, SharedGram(data.table, [(len(train), p + 2) for train, _ in splits]))
+        make = partial(TallFold, NormalEquations(design, [(len(train), p) for train, _ in splits]))
 
-    def fit_fold(train: Index, test: Index) -> tuple[list[Family], Array, Array]:
-        families = _families(fold := make(train, test), columns)
-        return families, fold.errors(families), fold.mean
+    def fit_fold(split: tuple[Index, Index]) -> tuple[list[Family], Array, Moments]:
+        families = _families(fold := make(*split), columns)
+        return families, fold.errors(families), fold.moments
 
-    fitted, errors, means = zip(
-        *Parallel(n_jobs, require="sharedmem")(delayed(fit_fold)(*s) for s in splits), strict=True
-    )
+    fitted, errors, centres = zip(*limits.map_in_threads(fit_fold, splits, n_jobs, n * p * min(n, p)), strict=True)
     H, rows = np.sum(errors, axis=0), np.concatenate([test for _, test in splits])
-    count, mass = len(np.unique(rows)) * data.effective_rows / n, data.weight[rows].sum()
+    count, mass = len(np.unique(rows)) * design.effective_rows / n, design.weight[rows].sum()
     weights = _weigh(H, count)
     parts = np.split(weights, np.cumsum([len(family.sizes) for family in fitted[0]])[:-1])
     # The mean of the folds' models, rather than a refit, also averages over which columns were selected.
     coefs = [sum((f.combine(w) for f, w in zip(fold, parts, strict=True) if w.any()), np.zeros(p)) for fold in fitted]
-    offset = np.mean([mean[-1] - mean[:-2] @ coef for mean, coef in zip(means, coefs, strict=True)])
+    offset = np.mean([centre.y_mean - centre.x_mean @ coef for centre, coef in zip(centres, coefs, strict=True)])
     sizes = [np.mean([family.sizes for family in families], axis=0) for families in zip(*fitted, strict=True)]
     members = [Member(kind, float(size)) for kind, path in zip(KINDS, sizes, strict=True) for size in path]
     coef = np.mean(coefs, axis=0)[columns.original] * columns.share

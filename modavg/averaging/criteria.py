@@ -1,51 +1,72 @@
-"""Weight rules. Each estimates the risk matrix from data, up to a constant that moves no weight."""
+"""Criteria: functions ``(X, y, candidates, coefs)`` that estimate the risk matrix, up to a constant.
 
-from collections.abc import Sequence
+Arrays cannot say that they were centred and weighted, or carry the leverages of their fits. So while the estimator
+evaluates a user's criterion it leaves its fits here, and ours pick them up if they are asked about the same data.
+"""
+
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from modavg import checks
+from modavg.averaging.fitted import FittedCandidates
 from modavg.candidates import Candidate, check_candidates, check_sizes
 from modavg.checks import Array
-from modavg.linalg.design import as_given
-from modavg.linalg.fits import Fits, solve
-from modavg.linalg.spectrum import covariance_shrinkage
-from modavg.signal.posterior import Posterior, fit_posterior
+from modavg.linalg.design import is_centred, prepare
+from modavg.linalg.fits import solve
+
+Criterion = Callable[[Array, Array, list[Candidate], Array], ArrayLike]
+
+_being_weighed: ContextVar[FittedCandidates | None] = ContextVar("being_weighed", default=None)
 
 
-def _fitted(
-    X: ArrayLike, y: ArrayLike, candidates: Sequence[Candidate], coefs: object
-) -> tuple[Fits, Sequence[Candidate]]:
-    """The estimator hands over its fits, which know their intercepts and leverages. Anyone else's are redone."""
-    if isinstance(coefs, Fits):
-        return coefs, candidates
+def evaluate(criterion: Criterion, fitted: FittedCandidates) -> ArrayLike:
+    """The criterion's matrix. It gets copies, so it cannot spoil the fit."""
+    design, m = fitted.design, len(fitted.candidates)
+    token = _being_weighed.set(fitted)
+    try:
+        H = criterion(design.X.copy(), design.y.copy(), list(fitted.candidates), fitted.fits.coefs.copy())
+    finally:
+        _being_weighed.reset(token)
+    if np.shape(H) != (m, m):
+        raise ValueError(f"The weights function must return a {m} x {m} matrix, but gave the shape {np.shape(H)}.")
+    return H
+
+
+def _fitted(X: ArrayLike, y: ArrayLike, candidates: Sequence[Candidate]) -> FittedCandidates:
     X, y = checks.regression_data(X, y)
-    check_sizes(candidates := check_candidates(candidates, *X.shape), len(y))
-    return solve(as_given(X, y), candidates, loo=True), candidates
+    candidates = check_candidates(candidates, *X.shape)
+    check_sizes(candidates, len(y))
+    known = _being_weighed.get()
+    if known is not None and np.array_equal(y, known.design.y) and np.array_equal(X, known.design.X):
+        if candidates == known.candidates:
+            return known
+        design = known.design
+    else:
+        # In centred data the other rows add up to a row that is left out. Only a fit with an intercept is not fooled.
+        design = prepare(X, y, intercept=is_centred(X, y))
+    return FittedCandidates(design, candidates, solve(design, candidates, loo=True))
 
 
-def distances(fits: Fits, posterior: Posterior) -> Array:
-    """The matrix of :func:`posterior_criterion`, with the covariance shrunk towards its diagonal."""
-    data, shrinkage = fits.data, covariance_shrinkage(posterior.spectrum)
-    errors = fits.coefs - posterior.coef
-    on_rows, on_columns = errors @ data.X.T, errors * data.x_norm
-    spread = (1 - shrinkage) * (on_rows @ on_rows.T) + shrinkage * (on_columns @ on_columns.T)
-    return spread / len(data.y) + np.outer(fits.offsets, fits.offsets)
-
-
-def posterior_criterion(X: ArrayLike, y: ArrayLike, candidates: Sequence[Candidate], coefs: object = None) -> Array:
-    r"""The rule behind ``weights="auto"``: :math:`\hat H_{ij} = (b_i - \bar b)^\top \hat\Sigma (b_j - \bar b)`.
+def posterior_criterion(
+    X: ArrayLike, y: ArrayLike, candidates: Sequence[Candidate], coefs: ArrayLike | None = None
+) -> Array:
+    r"""The matrix behind ``weights="auto"``: :math:`\hat H_{ij} = (b_i - \bar b)^\top \hat\Sigma (b_j - \bar b)`.
 
     :math:`\bar b` is an empirical-Bayes estimate of :math:`\beta`. The rule is ours, and replaces
-    :ref:`Corollary 2.4 <corollary-2-4>`; see :doc:`/chapters/weights`.
+    :ref:`Corollary 2.4 <corollary-2-4>`; see :doc:`/chapters/weights`. "auto" lets its weights turn
+    negative; passed as `weights`, this function is minimised on the simplex like any other.
 
     Parameters
     ----------
     X, y, candidates
-        As in :func:`fit_candidates`. Data that is centred is taken to have an intercept.
+        Inside a function that is passed as `weights`, hand on what it received: the estimator's own fits are then
+        used, with its intercept and row weights. Other data is fitted as in :func:`fit_candidates`, but with an
+        intercept if it is centred.
     coefs : array, optional
-        Accepted so that this can be passed as `weights`; the candidates are fitted again.
+        Unused; every criterion takes these four arguments.
 
     Examples
     --------
@@ -53,11 +74,12 @@ def posterior_criterion(X: ArrayLike, y: ArrayLike, candidates: Sequence[Candida
     >>> posterior_criterion(X, y, nested_candidates([1, 2])).diagonal().round()
     array([1., 0.])
     """
-    fits, candidates = _fitted(X, y, candidates, coefs)
-    return distances(fits, fit_posterior(fits.data, candidates))
+    return _fitted(X, y, candidates).distances.copy()
 
 
-def jackknife_criterion(X: ArrayLike, y: ArrayLike, candidates: Sequence[Candidate], coefs: object = None) -> Array:
+def jackknife_criterion(
+    X: ArrayLike, y: ArrayLike, candidates: Sequence[Candidate], coefs: ArrayLike | None = None
+) -> Array:
     r"""Hansen and Racine's :math:`\hat H = E^\top E / n`, where :math:`E` holds leave-one-out residuals.
 
     The residuals are exact without refitting, also for wide candidates and row subsets. The paper lists
@@ -68,12 +90,16 @@ def jackknife_criterion(X: ArrayLike, y: ArrayLike, candidates: Sequence[Candida
     >>> jackknife_criterion([[1], [1], [1]], [0, 0, 3], [Candidate([0])]).round(6)
     array([[4.5]])
     """
-    loo = _fitted(X, y, candidates, coefs)[0].loo
-    return loo.T @ loo / len(loo)
+    return _fitted(X, y, candidates).jackknife.copy()
 
 
 def mallows_criterion(
-    X: ArrayLike, y: ArrayLike, candidates: Sequence[Candidate], coefs: object = None, *, noise_var: float | None = None
+    X: ArrayLike,
+    y: ArrayLike,
+    candidates: Sequence[Candidate],
+    coefs: ArrayLike | None = None,
+    *,
+    noise_var: float | None = None,
 ) -> Array:
     r"""Hansen's :math:`\hat H_{ij} = (e_i^\top e_j + \hat\sigma^2 (d_i + d_j)) / n`.
 
@@ -92,12 +118,6 @@ def mallows_criterion(
     >>> mallows_criterion([[1], [1], [1]], [0, 0, 3], [Candidate([0])]).round(6)
     array([[4.]])
     """
-    fits, candidates = _fitted(X, y, candidates, coefs)
-    residuals, largest = fits.residuals(), int(fits.dof.argmax())
-    if noise_var is None:
-        rows = candidates[largest].samples
-        own = residuals[slice(None) if rows is None else rows, largest]
-        spare = len(own) - fits.dof[largest]
-        noise_var = own @ own / spare if spare > 1 - 1e-6 else fit_posterior(fits.data, candidates).noise_var
-    penalty = checks.nonnegative("noise_var", noise_var, 0) * fits.dof
-    return (residuals.T @ residuals + penalty + penalty[:, None]) / len(residuals)
+    if noise_var is not None:
+        noise_var = float(checks.nonnegative("noise_var", noise_var, 0))
+    return _fitted(X, y, candidates).mallows(noise_var)

@@ -9,10 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from modavg.checks import Array, Index
-from modavg.linalg.gram import SharedGram, block, kernel, row_chunks
+from modavg.linalg.design import Design, Moments, NormalEquations
+from modavg.linalg.gram import block, kernel, row_chunks
+from modavg.linalg.spectrum import eigenpairs
 
 # Ridge penalties, relative to the mean eigenvalue so that they mean the same in every fold.
 PENALTIES = np.logspace(-8, 2, 21)
+# On all the rows the largest scaled column has the norm 1, which sets the rounding error of a fold's matrices.
+COLUMN_SIZE = 1.0
 
 
 class Family(NamedTuple):
@@ -29,31 +33,22 @@ class Family(NamedTuple):
     best: int = 0
 
 
-def _eigen(G: Array) -> tuple[Array, Array]:
-    values, vectors = np.linalg.eigh(G)
-    first = np.searchsorted(values, 1e-13 * values.max(initial=1e-3))
-    return values[first:], vectors[:, first:]
-
-
 class Fold:
-    """Statistics of ``table = [X | constant | y]`` on the `train` rows, centred on those rows."""
+    """Statistics of the `train` rows, centred on those rows."""
 
-    moment: Array
-    total: float
-
-    def __init__(self, table: Array, train: Index, test: Index, sums: Array) -> None:
-        self.table, self.train, self.test, self.p = table, train, test, table.shape[1] - 2
-        self.mass = sums[-2]
-        self.mean = sums / (self.mass or 1)
-        self.free_rows = len(train) - (self.mass > 0)
+    def __init__(self, design: Design, train: Index, test: Index, moments: Moments) -> None:
+        self.design, self.train, self.test, self.moments = design, train, test, moments
+        self.p = design.X.shape[1]
 
     def _path(self, values: Array, z: Array) -> tuple[Array, Array, int]:
         """For each penalty: 1 / (eigenvalue + penalty) and the degrees of freedom; then which looks best."""
         inverse = 1 / (values + PENALTIES[:, None] * values.sum() / max(len(values), 1))
         kept = values * inverse
-        dof, rss = kept.sum(axis=1), (1 - kept) ** 2 @ z**2 + max(self.total - z @ z, 0)
+        dof = kept.sum(axis=1)
+        rss = (1 - kept) ** 2 @ z**2 + max(self.moments.yty - z @ z, 0)
         # Counting each degree of freedom as 1.2 stops generalised cross-validation from choosing to interpolate.
-        return inverse, dof, int((rss / np.maximum(self.free_rows - 1.2 * dof, 1e-9) ** 2).argmin())
+        spare = len(self.train) - self.design.has_intercept - 1.2 * dof
+        return inverse, dof, int((rss / np.maximum(spare, 1e-9) ** 2).argmin())
 
     def ridge_path(self, scale: Array) -> Family:
         """Ridge fits on the columns times `scale`."""
@@ -67,25 +62,23 @@ class Fold:
         """``E'E`` for the held-out residuals E of all the fits."""
         result = np.zeros((sum(len(family.sizes) for family in families),) * 2)
         for chunk in row_chunks(len(self.test), self.p):
-            rows = block(self.table, self.test[chunk], None)
-            rows -= np.outer(rows[:, -2], self.mean)
-            E = np.hstack([f.values[chunk] if f.predicted else rows[:, :-2] @ f.values for f in families])
-            E -= rows[:, -1:]
+            X, y = self.design.about(self.moments, self.test[chunk])
+            E = np.hstack([f.values[chunk] if f.predicted else X @ f.values for f in families])
+            E -= y[:, None]
             result += E.T @ E
         return result
 
 
 class TallFold(Fold):
-    def __init__(self, grams: SharedGram, train: Index, test: Index) -> None:
-        G, _ = grams(train, None)
-        super().__init__(grams.A, train, test, G[-2].copy())
-        G -= self.mass * np.outer(self.mean, self.mean)
-        self.G, self.moment, self.total = G[:-2, :-2], G[-1, :-2], G[-1, -1]
+    def __init__(self, equations: NormalEquations, train: Index, test: Index) -> None:
+        self.G, moments = equations.centred(train)
+        super().__init__(equations.design, train, test, moments)
 
     def ridge_path(self, scale: Array) -> Family:
         active = np.flatnonzero(scale)
-        values, vectors = _eigen(block(self.G, active, active) * np.outer(scale[active], scale[active]))
-        projected = (self.moment * scale)[active] @ vectors
+        scaled = block(self.G, active, active) * np.outer(scale[active], scale[active])
+        values, vectors = eigenpairs(scaled, COLUMN_SIZE)
+        projected = (self.moments.Xty * scale)[active] @ vectors
         inverse, dof, best = self._path(values, projected / np.sqrt(values))
         coefs = np.zeros((self.p, len(PENALTIES)))
         coefs[active] = scale[active, None] * (vectors @ (inverse * projected).T)
@@ -96,33 +89,26 @@ class TallFold(Fold):
 
 
 class WideFold(Fold):
-    """`known` is a scale and its kernel, which every fold shares."""
+    """`shared_kernel` is that of the columns times `shared_scale`, which every fold needs."""
 
-    def __init__(self, table: Array, known: tuple[Array, Array], train: Index, test: Index) -> None:
-        constant, y = (table[:, -2:] * np.bincount(train, minlength=len(table))[:, None]).T
-        sums, products = np.array([constant, y]) @ table
-        super().__init__(table, train, test, sums)
-        products -= self.mean[-1] * sums
-        self.known, self.moment, self.total = known, products[:-2], products[-1]
+    def __init__(self, design: Design, shared_scale: Array, shared_kernel: Array, train: Index, test: Index) -> None:
+        super().__init__(design, train, test, design.moments(train))
+        self.shared_scale, self.shared_kernel = shared_scale, shared_kernel
 
     def ridge_path(self, scale: Array) -> Family:
-        table, train, constant = self.table, self.train, self.table[:, -2]
-        K = (self.known[1] if scale is self.known[0] else kernel(table, scale))[:, train]
-        averager = constant[train] / (self.mass or 1)
-        K -= np.outer(K @ averager, constant[train])
-        K -= np.outer(constant, averager @ K[train])
-        values, vectors = _eigen(K[train])
-        z = (table[train, -1] - self.mean[-1] * constant[train]) @ vectors
+        design, train, centring = self.design, self.train, self.design.centring(self.train)
+        K = design.kernel_about(self.shared_kernel if scale is self.shared_scale else kernel(design.X, scale), train)
+        values, vectors = eigenpairs(K[train], COLUMN_SIZE)
+        z = centring(design.y[train]) @ vectors
         inverse, dof, best = self._path(values, z)
         duals = vectors @ (inverse * z).T
 
         def combine(weights: Array) -> Array:
-            dual = duals @ weights
-            dual = np.bincount(train, dual - averager * (constant[train] @ dual), len(table))
-            return scale**2 * (dual @ table[:, :-2])
+            dual = np.bincount(train, centring(duals @ weights), len(design.y))
+            return scale**2 * (dual @ design.X)
 
         return Family(dof, combine, K[self.test] @ duals, True, best)
 
     def products(self, columns: Index) -> tuple[Array, Callable[[int], Array]]:
-        Z = block(self.table, self.train, columns) - np.outer(self.table[self.train, -2], self.mean[columns])
+        Z, _ = self.design.about(self.moments, self.train, columns)
         return np.einsum("ij,ij->j", Z, Z), lambda j: Z[:, j] @ Z

@@ -1,39 +1,21 @@
 """The estimator that weighs candidates."""
 
-from numbers import Integral
-from typing import Any, Self
+from collections.abc import Iterable
+from typing import Literal, Self
 
-import numpy as np
-from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
-from sklearn.model_selection import check_cv
 
-from modavg import checks, limits
+from modavg import limits
 from modavg.averaging.automatic import fit_stack
-from modavg.averaging.rules import Weighing, fixed_weights
+from modavg.averaging.criteria import Criterion
+from modavg.averaging.fitted import FittedCandidates
+from modavg.averaging.rules import RULES, as_rule
+from modavg.averaging.splits import Folds, make_splits
 from modavg.base import LinearAverage
-from modavg.candidates import check_candidates, check_sizes, without_rows
-from modavg.checks import Array, Index, Seed
+from modavg.candidates import Candidate, Columns, check_candidates, check_sizes, without_rows
+from modavg.checks import Array, Seed
 from modavg.linalg.design import prepare
 from modavg.linalg.fits import solve
-
-
-def _splits(cv: Any, y: Array, weight: Array | None, random_state: Seed) -> list[tuple[Index, Index]]:
-    """Training and held-out rows, numbered as they are once the rows of weight 0 are gone."""
-    kept = np.ones(len(y), dtype=bool) if weight is None else weight > 0
-    if isinstance(cv, Integral):
-        # Files are often sorted, so the folds are shuffled; without a seed, always in the same way.
-        order = np.random.default_rng(0 if random_state is None else random_state).permutation(kept.sum())
-        fold = order % checks.count("cv", cv, least=2)
-        return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(fold.max() + 1)]
-    rows, position = np.arange(len(y)), np.cumsum(kept) - 1
-    given = [(rows[train], rows[test]) for train, test in check_cv(cv).split(rows[:, None], y)]
-    splits = [(position[train[kept[train]]], position[test[kept[test]]]) for train, test in given]
-    if len(splits) < 2 or not all(len(a) and len(b) and len(np.unique([*a, *b])) == len(a) + len(b) for a, b in splits):
-        raise ValueError(
-            "cv must give two or more splits, each with training rows and other held-out rows, none repeated."
-        )
-    return splits
 
 
 class ModelAveragingRegressor(LinearAverage):
@@ -84,11 +66,11 @@ class ModelAveragingRegressor(LinearAverage):
 
     def __init__(
         self,
-        candidates: Any = "auto",
+        candidates: Literal["auto"] | Iterable[Candidate | Columns] = "auto",
         *,
-        weights: Any = "auto",
-        cv: Any = 10,
-        estimate_error: bool | str = "auto",
+        weights: str | ArrayLike | Criterion = "auto",
+        cv: Folds = 10,
+        estimate_error: bool | Literal["auto"] = "auto",
         fit_intercept: bool = True,
         random_state: Seed = None,
         n_jobs: int | None = None,
@@ -113,29 +95,30 @@ class ModelAveragingRegressor(LinearAverage):
                 "candidates='auto' goes with weights='auto' only. To choose the weights, give a list of candidates."
             )
         limits.check_gram_size(*X.shape)
-        splits, wants_error = _splits(self.cv, y, weight, self.random_state), self._wants_error(learned=True)
-        with limits.blas_threads(X.size * min(X.shape) * (effective_n_jobs(self.n_jobs) == 1)):
-            data = prepare(X, y, self.fit_intercept, weight)
-            stack = fit_stack(data, splits, self.n_jobs)
+        splits = make_splits(self.cv, y, weight, self.random_state)
+        wants_error = self._wants_error(learned=True)
+        with limits.blas_threads(X.size * min(X.shape)):
+            design = prepare(X, y, self.fit_intercept, weight)
+            stack = fit_stack(design, splits, self.n_jobs)
         self.candidate_errors_ = stack.errors
         if wants_error:
             self.prediction_error_ = stack.prediction_error
-        self._store(data, stack.members, stack.weights, stack.coef, stack.offset)
+        self._store(design, stack.members, stack.weights, stack.coef, stack.offset)
 
     def _fit_given(self, X: Array, y: Array, weight: Array | None) -> None:
         given = check_candidates(self.candidates, len(y), X.shape[1], getattr(self, "feature_names_in_", None))
         check_sizes(given, len(y))
-        weights = fixed_weights(self.weights, len(given))
-        learned, wants_error = weights is None, self._wants_error(weights is None)
-        if learned and self.weights == "auto":
+        rule = as_rule(self.weights, len(given))
+        wants_error = self._wants_error(rule.learned)
+        if rule is RULES["auto"]:
             limits.check_gram_size(*X.shape)
         candidates = without_rows(given, weight)
         with limits.blas_threads(X.size * min(X.shape)):
-            data = prepare(X, y, self.fit_intercept, weight)
-            fits = solve(data, candidates, loo=learned or wants_error, n_jobs=self.n_jobs)
-            weighing = Weighing(fits, candidates)
-            weights = weighing.weights(self.weights) if weights is None else weights
+            design = prepare(X, y, self.fit_intercept, weight)
+            fits = solve(design, candidates, loo=rule.learned or wants_error, n_jobs=self.n_jobs)
+            fitted = FittedCandidates(design, candidates, fits)
+            weights = rule.weights(fitted)
             if wants_error:
-                self.candidate_errors_ = weighing.leave_one_out.diagonal().copy()
-                self.prediction_error_ = weighing.error(weights, self.weights if learned else None)
-            self._store(data, given, weights, weights @ fits.coefs, weights @ fits.offsets)
+                self.candidate_errors_ = fitted.jackknife.diagonal().copy()
+                self.prediction_error_ = rule.error(fitted, weights)
+            self._store(design, given, weights, weights @ fits.coefs, weights @ fits.offsets)

@@ -1,6 +1,6 @@
 """The estimator that averages fits on random columns and rows."""
 
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,7 @@ from modavg.linalg.fits import solve
 from modavg.theory.ensemble import average_of
 
 
-def _given(name: str, fraction: float | str) -> float | None:
+def _given(name: str, fraction: float | Literal["auto"]) -> float | None:
     if isinstance(fraction, str):
         checks.one_of(f"{name}, if not a number,", fraction, ["auto"])
         return None
@@ -69,10 +69,10 @@ class RandomEnsembleRegressor(LinearAverage):
         self,
         n_estimators: int = 30,
         *,
-        feature_fraction: float | str = "auto",
-        sample_fraction: float | str = "auto",
+        feature_fraction: float | Literal["auto"] = "auto",
+        sample_fraction: float | Literal["auto"] = "auto",
         ridge: float = 0.0,
-        estimate_error: bool | str = "auto",
+        estimate_error: bool | Literal["auto"] = "auto",
         fit_intercept: bool = True,
         random_state: Seed = None,
         n_jobs: int | None = None,
@@ -97,16 +97,16 @@ class RandomEnsembleRegressor(LinearAverage):
             *(X.shape if alpha is None or eta is None else (round(eta * len(y)), round(alpha * X.shape[1])))
         )
         with limits.blas_threads(X.size * min(X.shape)):
-            data = prepare(X, y, self.fit_intercept, weight)
+            design = prepare(X, y, self.fit_intercept, weight)
             if alpha is None or eta is None:
-                alpha, eta = tune_fractions(data, m, alpha, eta, ridge)
-            members = random_candidates(len(data.y), X.shape[1], m, alpha, eta, self.random_state, ridge=ridge)
-            fits = solve(data, members, loo=wants_error, n_jobs=self.n_jobs)
+                alpha, eta = tune_fractions(design, m, alpha, eta, ridge)
+            members = random_candidates(len(design.y), X.shape[1], m, alpha, eta, self.random_state, ridge=ridge)
+            fits = solve(design, members, loo=wants_error, n_jobs=self.n_jobs)
             if wants_error:
-                self.candidate_errors_ = np.einsum("ij,ij->j", fits.loo, fits.loo) / len(data.y)
+                self.candidate_errors_ = np.einsum("ij,ij->j", fits.loo, fits.loo) / len(design.y)
                 self.prediction_error_ = float(np.mean(fits.loo.mean(axis=1) ** 2))
             self.feature_fraction_, self.sample_fraction_ = alpha, eta
-            self._store(data, members, np.full(m, 1 / m), fits.coefs.mean(axis=0), fits.offsets.mean())
+            self._store(design, members, np.full(m, 1 / m), fits.coefs.mean(axis=0), fits.offsets.mean())
         return self
 
     def predicted_error(self, n_estimators: ArrayLike) -> Array:

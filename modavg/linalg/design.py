@@ -1,76 +1,191 @@
-"""Training data in the form that every solver reads: centred, weighted and copied once."""
+"""The training data, centred and weighted. Only this module knows how its columns are laid out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from modavg.checks import Array
+from modavg.checks import EPS, Array, Index
+from modavg.linalg.gram import SharedGram, block
 
-EPS = float(np.finfo(float).eps)
+# The table is [X | constant | y], so that one Gram matrix holds both sides of the normal equations.
+_X, _CONSTANT, _Y = slice(-2), -2, -1
+
+
+class Centring:
+    """Weighted centring on some rows, given the intercept's column there. Without an intercept it does nothing."""
+
+    def __init__(self, constant: Array) -> None:
+        self.constant = constant
+        self.mass = float(constant @ constant)
+        self.averager = constant / (self.mass or 1)
+
+    @property
+    def leverage(self) -> Array:
+        """How much each row pulls the intercept."""
+        return self.constant * self.averager
+
+    def mean(self, values: Array) -> Array:
+        return self.averager @ values
+
+    def __call__(self, values: Array) -> Array:
+        return values - np.multiply.outer(self.constant, self.mean(values))
+
+
+class Moments(NamedTuple):
+    """The means of some rows, and their products with y about those means."""
+
+    x_mean: Array
+    y_mean: float
+    Xty: Array
+    yty: float
+
+    @classmethod
+    def _from_table(cls, sums: Array, products: Array) -> "Moments":
+        means = sums / (sums[_CONSTANT] or 1)
+        centred = products - means[_Y] * sums
+        return cls(means[_X], means[_Y], centred[_X], centred[_Y])
 
 
 @dataclass(frozen=True)
-class Data:
-    """`table` is ``[X | constant | y]``, so one Gram matrix holds both sides of the normal equations.
+class Design:
+    """X and y less their means, with each row multiplied by the root of its weight.
 
-    Each row is multiplied by the root of its weight. `constant` is the intercept's column: those
-    roots, or zeros without an intercept.
+    `constant` is the intercept's column: those roots, or zeros without an intercept. An *offset* is an intercept on
+    this centred data.
     """
 
-    table: Array
+    _table: Array
     x_mean: Array
     y_mean: float
     x_norm: Array
     weight: Array
-    intercept: bool
+    has_intercept: bool
 
-    @property
+    @cached_property
     def X(self) -> Array:
-        return self.table[:, :-2]
+        return self._table[:, _X]
 
-    @property
+    @cached_property
     def constant(self) -> Array:
-        return self.table[:, -2]
+        return self._table[:, _CONSTANT].copy()
+
+    @cached_property
+    def y(self) -> Array:
+        return self._table[:, _Y].copy()
 
     @property
-    def y(self) -> Array:
-        return self.table[:, -1]
+    def free_rows(self) -> int:
+        """Centring uses up one row."""
+        return len(self.y) - self.has_intercept
 
     @property
     def effective_rows(self) -> float:
         """How many equally weighted rows would give means as precise."""
         return float(self.weight.sum() ** 2 / (self.weight @ self.weight))
 
-    @property
-    def free_rows(self) -> int:
-        """Centring uses up one row."""
-        return len(self.table) - self.intercept
+    @cached_property
+    def unit_scale(self) -> Array:
+        """What gives each column the norm 1, or 0 if it is constant."""
+        return np.divide(1, self.x_norm, out=np.zeros_like(self.x_norm), where=self.x_norm > 0)
+
+    def intercept(self, coef: Array, offset: float | Array) -> float:
+        """The intercept, on the user's data, of a fit to this."""
+        return float(self.y_mean + offset - self.x_mean @ coef)
+
+    def block(self, rows: Index | None, columns: Index | None) -> Array:
+        """Part of X. None takes all."""
+        part = block(self._table, rows, columns)
+        return part[:, _X] if columns is None else part
+
+    def bordered(self, rows: Index | None, columns: Index) -> Array:
+        """Part of X, with the intercept's column before it and y after it."""
+        return block(self._table, rows, self._bordered_positions(columns))
+
+    def _bordered_positions(self, columns: Index) -> Index:
+        width = self._table.shape[1]
+        return np.concatenate([[width + _CONSTANT], columns, [width + _Y]])
+
+    def residuals(self, coefs: Array, offsets: Array) -> Array:
+        """One column for each row of `coefs`."""
+        combinations = np.ones((len(coefs), self._table.shape[1]))
+        combinations[:, _X] = -coefs
+        combinations[:, _CONSTANT] = -offsets
+        return (combinations @ self._table.T).T
+
+    def centring(self, rows: Index | None) -> Centring:
+        return Centring(self.constant if rows is None else self.constant[rows])
+
+    def moments(self, rows: Index) -> Moments:
+        """By one pass over the data, which copies none of it."""
+        chosen = np.bincount(rows, minlength=len(self.y))
+        sums, products = np.array([self.constant * chosen, self.y * chosen]) @ self._table
+        return Moments._from_table(sums, products)
+
+    def about(self, centre: Moments, rows: Index, columns: Index | None = None) -> tuple[Array, Array]:
+        """Part of X, and y on those rows, less the means of `centre`."""
+        constant, Z = self.constant[rows], self.block(rows, columns)
+        Z -= np.outer(constant, centre.x_mean if columns is None else centre.x_mean[columns])
+        return Z, self.y[rows] - constant * centre.y_mean
+
+    def kernel_about(self, K: Array, rows: Index) -> Array:
+        """The columns `rows` of the kernel ``K = Z Z'``, as if Z had been centred on those rows."""
+        centring, part = self.centring(rows), K[:, rows]
+        part -= np.outer(centring.mean(part.T), centring.constant)
+        part -= np.outer(self.constant, centring.mean(part[rows]))
+        return part
 
 
-def prepare(X: Array, y: Array, intercept: bool = False, weight: Array | None = None) -> Data:
-    """Centre and weigh checked data. Rows of weight 0 are dropped."""
+class NormalEquations:
+    """Gram matrices of parts of a design. `shapes` are the parts to come, which decide whether sharing pays."""
+
+    def __init__(self, design: Design, shapes: Sequence[tuple[int, int]] = ()) -> None:
+        self.design = design
+        self._grams = SharedGram(design._table, [(rows, columns + 2) for rows, columns in shapes])
+
+    def bordered(self, rows: Index | None, columns: Index) -> tuple[Array, Array]:
+        """The Gram matrix of `Design.bordered`, and the diagonal that its rounding errors are relative to."""
+        return self._grams(rows, self.design._bordered_positions(columns))
+
+    def centred(self, rows: Index | None) -> tuple[Array, Moments]:
+        """``X'X`` of all the columns, centred on `rows`, and the other moments of those rows."""
+        G, _ = self._grams(rows, None)
+        moments = Moments._from_table(G[_CONSTANT], G[_Y])
+        XtX = G[_X, _X]
+        XtX -= np.outer(G[_CONSTANT, _X], moments.x_mean)
+        return XtX, moments
+
+
+def prepare(X: Array, y: Array, intercept: bool = False, weight: Array | None = None) -> Design:
+    """Centre and weigh checked data, in one copy. Rows of weight 0 are dropped."""
     if weight is not None and not weight.all():
         X, y, weight = X[weight > 0], y[weight > 0], weight[weight > 0]
     n, p = X.shape
     share = np.ones(n) if weight is None else weight / weight.mean()
-    x_mean, y_mean = (share @ X / n, float(share @ y / n)) if intercept else (np.zeros(p), 0.0)
     # Subsets are gathered along the long side, so that side's slices should be contiguous.
     table = np.empty((n, p + 2), order="F" if p > n else "C")
-    table[:, :p], table[:, p], table[:, p + 1] = X, intercept, y
-    means = np.append(x_mean, [0, y_mean])
+    table[:, _X] = X
+    table[:, _CONSTANT] = intercept
+    table[:, _Y] = y
+    means = np.zeros(p + 2)
     if intercept:
+        means[_X] = share @ X / n
+        means[_Y] = share @ y / n
         table -= means
     if weight is not None:
         table *= np.sqrt(share)[:, None]
     norm = np.sqrt(np.einsum("ij,ij->j", table, table))
     # Centring leaves rounding error of a constant column, which a fit would take for signal.
     flat = norm <= (8 + np.sqrt(n)) * EPS * np.sqrt(n) * np.abs(means)
-    table[:, flat], norm[flat] = 0, 0
-    return Data(table, x_mean, y_mean, norm[:p], share, intercept)
+    table[:, flat] = 0
+    norm[flat] = 0
+    return Design(table, means[_X], float(means[_Y]), norm[_X], share, intercept)
 
 
-def as_given(X: Array, y: Array) -> Data:
-    """Take data as it is, but notice if the caller centred it, which costs a degree of freedom."""
-    n = len(y)
-    sums, squares = np.append(X.sum(axis=0), y.sum()), np.append(np.einsum("ij,ij->j", X, X), y @ y)
-    return prepare(X, y, intercept=n > 1 and bool((sums**2 <= 1e-8 * squares).all()))
+def is_centred(X: Array, y: Array) -> bool:
+    """Whether the mean of y and of every column is 0, to the precision of float32."""
+    sums = np.append(X.sum(axis=0), y.sum())
+    squares = np.append(np.einsum("ij,ij->j", X, X), y @ y)
+    return len(y) > 1 and bool((sums**2 <= 1e-8 * squares).all())

@@ -6,29 +6,24 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
 from numpy.typing import ArrayLike
 
 from modavg import checks, limits
 from modavg.candidates import Candidate, check_candidates, check_sizes
 from modavg.checks import Array, Index
-from modavg.linalg.design import Data, prepare
-from modavg.linalg.gram import SharedGram, block, gram
+from modavg.linalg.design import Design, NormalEquations, prepare
+from modavg.linalg.gram import SharedGram, gram
 from modavg.linalg.least_squares import Solution, solve_svd, solve_tall, solve_wide
 
 
 @dataclass
 class Fits:
-    """Fitted candidates. `offsets` are intercepts on the centred data; `loo` is (n, m)."""
+    """One row of `coefs`, one offset, one column of `loo` and one `dof` for each candidate."""
 
-    data: Data
     coefs: Array
     offsets: Array
     loo: Array
     dof: Array
-
-    def residuals(self) -> Array:
-        return (np.column_stack([-self.coefs, -self.offsets, np.ones(len(self.offsets))]) @ self.data.table.T).T
 
 
 @dataclass
@@ -57,16 +52,16 @@ class _Chain:
         return True
 
 
-def _chains(data: Data, candidates: Sequence[Candidate]) -> list[_Chain]:
-    n, p = data.X.shape
+def _chains(design: Design, candidates: Sequence[Candidate]) -> list[_Chain]:
+    n, p = design.X.shape
     groups: dict[object, list[_Chain]] = defaultdict(list)
     for i, c in sorted(enumerate(candidates), key=lambda item: len(item[1].features)):
-        wide = len(c.features) > c.n_rows(n) - data.intercept and c.n_rows(n) > 1
+        wide = len(c.features) > c.n_rows(n) - design.has_intercept and c.n_rows(n) > 1
         group = groups[wide, c.ridge, None if c.samples is None else c.samples.tobytes()]
         # Looking back two chains lets one outsider interrupt a nested family, in linear time.
         chain = next((chain for chain in group[-2:] if chain.absorb(c.features, p)), None)
         if chain is None:
-            penalty = c.ridge and c.ridge * (n if c.samples is None else data.weight[c.samples].sum())
+            penalty = c.ridge and c.ridge * (n if c.samples is None else design.weight[c.samples].sum())
             group.append(chain := _Chain(c.samples, penalty, wide, c.features))
         chain.members.setdefault(len(c.features), []).append(i)
     return [chain for group in groups.values() for chain in group]
@@ -75,68 +70,65 @@ def _chains(data: Data, candidates: Sequence[Candidate]) -> list[_Chain]:
 _Solved = tuple[_Chain, Index, Solution]
 
 
-def _tall_chain(data: Data, grams: SharedGram, chain: _Chain, sizes: Index, loo: bool) -> Iterator[_Solved]:
+def _tall_chain(equations: NormalEquations, chain: _Chain, sizes: Index, loo: bool) -> Iterator[_Solved]:
     columns = chain.columns[: sizes[-1]]
-    if (solution := solve_tall(data, grams, chain.rows, columns, sizes, chain.penalty, loo)) is not None:
+    if (solution := solve_tall(equations, chain.rows, columns, sizes, chain.penalty, loo)) is not None:
         yield chain, sizes, solution
     elif len(sizes) == 1:
-        yield chain, sizes, solve_svd(data, chain.rows, columns, chain.penalty)
+        yield chain, sizes, solve_svd(equations.design, chain.rows, columns, chain.penalty)
     else:
         for half in np.array_split(sizes, 2):
-            yield from _tall_chain(data, grams, chain, half, loo)
+            yield from _tall_chain(equations, chain, half, loo)
 
 
-def _wide_chain(data: Data, kernels: SharedGram, chain: _Chain, sizes: Index, loo: bool) -> Iterator[_Solved]:
+def _wide_chain(design: Design, kernels: SharedGram, chain: _Chain, sizes: Index, loo: bool) -> Iterator[_Solved]:
     K, size = kernels(chain.columns[: sizes[0]], chain.rows)
     for k, stop in enumerate(sizes):
         if k:
-            K += (more := gram(data.X.T, chain.columns[sizes[k - 1] : stop], chain.rows))
+            K += (more := gram(design.X.T, chain.columns[sizes[k - 1] : stop], chain.rows))
             size = size + more.diagonal()
-        solution = solve_wide(data, K if stop == sizes[-1] else K.copy(), size, chain.rows, chain.penalty, loo)
-        yield chain, sizes[k : k + 1], solution or solve_svd(data, chain.rows, chain.columns[:stop], chain.penalty)
+        solution = solve_wide(design, K if stop == sizes[-1] else K.copy(), size, chain.rows, chain.penalty, loo)
+        yield chain, sizes[k : k + 1], solution or solve_svd(design, chain.rows, chain.columns[:stop], chain.penalty)
 
 
-def _to_primal(data: Data, solved: list[_Solved]) -> Iterator[_Solved]:
+def _to_primal(design: Design, solved: list[_Solved]) -> Iterator[_Solved]:
     """Turn duals into coefficients, a batch to each matrix product, so that no block is gathered twice."""
     yield from (item for item in solved if not item[2].dual)
     waiting = (item for item in solved if item[2].dual)
     while batch := list(islice(waiting, 64)):
-        duals = np.zeros((len(batch), len(data.y)))
+        duals = np.zeros((len(batch), len(design.y)))
         for dual, (chain, _, solution) in zip(duals, batch, strict=True):
             dual[slice(None) if chain.rows is None else chain.rows] = solution.values[:, 0]
         used = np.flatnonzero(duals.any(axis=0))
-        coefs = duals @ data.X if 4 * len(used) > len(data.y) else duals[:, used] @ block(data.X, used, None)
+        coefs = duals @ design.X if 4 * len(used) > len(design.y) else duals[:, used] @ design.block(used, None)
         for coef, (chain, sizes, solution) in zip(coefs, batch, strict=True):
             yield chain, sizes, solution._replace(values=coef[chain.columns[: sizes[0]], None])
 
 
-def _solve_chains(data: Data, chains: list[_Chain], loo: bool, n_jobs: int | None) -> list[_Solved]:
-    shapes = [(len(data.y if c.rows is None else c.rows), len(c.columns)) for c in chains]
-    tall = [(rows, k + 2) for c, (rows, k) in zip(chains, shapes, strict=True) if not c.wide]
+def _solve_chains(design: Design, chains: list[_Chain], loo: bool, n_jobs: int | None) -> list[_Solved]:
+    shapes = [(len(design.y if c.rows is None else c.rows), len(c.columns)) for c in chains]
+    tall = [(rows, k) for c, (rows, k) in zip(chains, shapes, strict=True) if not c.wide]
     wide = [(min(c.members), rows) for c, (rows, _) in zip(chains, shapes, strict=True) if c.wide]
-    with limits.blas_threads(data.X.size * min(data.X.shape)):
-        grams, kernels = SharedGram(data.table, tall), SharedGram(data.X.T, wide)
+    with limits.blas_threads(design.X.size * min(design.X.shape)):
+        equations, kernels = NormalEquations(design, tall), SharedGram(design.X.T, wide)
 
     def solve_chain(chain: _Chain) -> list[_Solved]:
         sizes = np.array(list(chain.members))
         if chain.wide:
-            return list(_wide_chain(data, kernels, chain, sizes, loo))
-        return list(_tall_chain(data, grams, chain, sizes, loo))
+            return list(_wide_chain(design, kernels, chain, sizes, loo))
+        return list(_tall_chain(equations, chain, sizes, loo))
 
-    serial = effective_n_jobs(n_jobs) == 1
-    with limits.blas_threads(serial * max(rows * k * min(rows, k) for rows, k in shapes)):
-        # Threads, because the chains share the data and its Gram matrix.
-        pool = None if serial else Parallel(n_jobs, require="sharedmem")
-        results = map(solve_chain, chains) if pool is None else pool(map(delayed(solve_chain), chains))
-        return list(_to_primal(data, [item for result in results for item in result]))
+    results = limits.map_in_threads(solve_chain, chains, n_jobs, max(rows * k * min(rows, k) for rows, k in shapes))
+    with limits.blas_threads(design.X.size * len(wide)):
+        return list(_to_primal(design, [item for result in results for item in result]))
 
 
-def solve(data: Data, candidates: Sequence[Candidate], loo: bool = False, n_jobs: int | None = 1) -> Fits:
+def solve(design: Design, candidates: Sequence[Candidate], loo: bool = False, n_jobs: int | None = 1) -> Fits:
     """Fit checked candidates; with `loo`, also find leave-one-out residuals and degrees of freedom."""
-    (n, p), m = data.X.shape, len(candidates)
-    fits = Fits(data, np.zeros((m, p)), np.zeros(m), np.empty((n, m * loo), order="F"), np.zeros(m * loo))
+    (n, p), m = design.X.shape, len(candidates)
+    fits = Fits(np.zeros((m, p)), np.zeros(m), np.empty((n, m * loo), order="F"), np.zeros(m * loo))
     placed = []
-    for chain, sizes, solution in _solve_chains(data, _chains(data, candidates), loo, n_jobs):
+    for chain, sizes, solution in _solve_chains(design, _chains(design, candidates), loo, n_jobs):
         for k, size in enumerate(sizes.tolist()):
             for i in chain.members[size]:
                 fits.coefs[i, chain.columns[:size]], fits.offsets[i] = solution.values[:size, k], solution.offset[k]
@@ -144,7 +136,7 @@ def solve(data: Data, candidates: Sequence[Candidate], loo: bool = False, n_jobs
                     fits.dof[i] = solution.dof[k]
                     placed.append((chain.rows, i, solution.loo[:, k]))
     if any(rows is not None for rows, *_ in placed):
-        fits.loo = fits.residuals()  # A row that a candidate never saw is already left out.
+        fits.loo = design.residuals(fits.coefs, fits.offsets)  # A row that a candidate never saw is already left out.
     for rows, i, residuals in placed:
         fits.loo[slice(None) if rows is None else rows, i] = residuals
     return fits

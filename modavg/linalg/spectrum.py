@@ -1,20 +1,38 @@
-"""The data in the basis of its singular vectors, where every ridge fit and the likelihood are diagonal."""
+"""Eigenvalues, and the one decision on which of them are rounding error."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from modavg import limits
-from modavg.checks import Array
-from modavg.linalg.design import EPS, Data
+from modavg.checks import EPS, Array
+from modavg.linalg.design import Design, NormalEquations
 from modavg.linalg.gram import kernel
+
+# NumPy's matrix_rank allows EPS for each row. Our matrices are products of centred data, which add to the error.
+RANK_TOLERANCE = 10 * EPS
+
+
+def rank_cutoff(largest: float, side: int) -> float:
+    """What is no larger than this counts as 0, in a matrix with that `largest` value and longer `side`."""
+    return RANK_TOLERANCE * side * largest
+
+
+def eigenpairs(G: Array, size: float = 0.0) -> tuple[Array, Array]:
+    """The eigenvalues of a semidefinite `G` that are above 0, rising, and their vectors.
+
+    If `G` is a difference, `size` is that of the terms: it may hold nothing but their rounding error.
+    """
+    values, vectors = np.linalg.eigh(G)
+    first = np.searchsorted(values, rank_cutoff(values.max(initial=size), len(G)), side="right")
+    return values[first:], vectors[:, first:]
 
 
 class Spectrum(NamedTuple):
-    """The r positive eigenvalues of the smaller Gram matrix, its eigenvectors, and y along each direction.
+    """The data in the basis of its singular vectors, where every ridge fit and the likelihood are diagonal.
 
-    `spare` more directions are out of X's reach, and hold the squared length `rss` of y. `columns`
-    counts those that are not constant.
+    `values` and `vectors` are the eigenpairs of the smaller Gram matrix, and `z` is y along each direction. `spare`
+    more directions are out of X's reach, and hold the squared length `rss` of y. `columns` counts those that vary.
     """
 
     values: Array
@@ -33,53 +51,39 @@ class Spectrum(NamedTuple):
         return float(self.z @ self.z + self.rss)
 
 
-def column_scales(data: Data) -> Array:
-    """What gives each column the norm 1, or 0 if it is constant."""
-    return np.divide(1, data.x_norm, out=np.zeros_like(data.x_norm), where=data.x_norm > 0)
+def _through_kernel(design: Design, scale: Array | None) -> tuple[Array, Array, Array]:
+    values, vectors = eigenpairs(design.X @ design.X.T if scale is None else kernel(design.X, scale))
+    return values, vectors, design.y @ vectors
 
 
-def decompose(data: Data, scale: Array | None = None) -> Spectrum:
+def _through_gram(design: Design, scale: Array | None) -> tuple[Array, Array, Array]:
+    n, p = design.X.shape
+    scale = np.ones(p) if scale is None else scale
+    XtX, moments = NormalEquations(design, [(n, p)]).centred(None)
+    values, vectors = eigenpairs(XtX * np.outer(scale, scale))
+    return values, vectors, (moments.Xty * scale) @ vectors / np.sqrt(values)
+
+
+def decompose(design: Design, scale: Array | None = None) -> Spectrum:
     """The spectrum of X, with its columns multiplied by `scale` if given."""
-    (n, p), y = data.X.shape, data.y
+    (n, p), total = design.X.shape, float(design.y @ design.y)
     limits.check_gram_size(n, p)
+    values, vectors, z = (_through_kernel if p > n else _through_gram)(design, scale)
+    excess = max(len(values) - design.free_rows, 0)
+    values, vectors, z = values[excess:], vectors[:, excess:], z[excess:]
+    spare, rss = design.free_rows - len(values), total - float(z @ z)
+    if not spare or rss <= rank_cutoff(total, n):
+        rss = 0.0
+        # An exact fit may only mean that rows repeat, not that y has no noise.
+        if spare and (p > n or len(np.unique(np.einsum("ij,j->i", design.X, np.cos(np.arange(p))))) <= len(values) + 1):
+            spare = 0
+    return Spectrum(values, vectors, z, rss, spare, int((design.x_norm > 0).sum()))
+
+
+def compress(design: Design, spectrum: Spectrum, scale: Array) -> Array:
+    """The r x p matrix that, with `spectrum.z`, says all that the scaled data says about beta."""
+    n, p = design.X.shape
     if p > n:
-        G = data.X @ data.X.T if scale is None else kernel(data.X, scale)
-    else:
-        scale = np.ones(p) if scale is None else scale
-        whole = data.table.T @ data.table
-        G, moment = whole[:p, :p] * np.outer(scale, scale), whole[-1, :p] * scale
-    values, vectors = np.linalg.eigh(G)
-    rank = min(data.free_rows, int((values > 10 * len(G) * EPS * values[-1]).sum()))
-    values, vectors = values[len(G) - rank :], vectors[:, len(G) - rank :]
-    z = y @ vectors if p > n else moment @ vectors / np.sqrt(values)
-    rss = float(y @ y - z @ z)
-    rss = rss if rss > 1e-13 * (y @ y) and rank < data.free_rows else 0.0
-    spare = data.free_rows - rank
-    if spare and not rss:  # An exact fit may only mean that rows repeat, not that y has no noise.
-        distinct = len(np.unique(np.einsum("ij,j->i", data.table, np.cos(np.arange(p + 2)))))
-        spare = 0 if p > n or distinct <= rank + 1 else spare
-    return Spectrum(values, vectors, z, rss, spare, int((data.x_norm > 0).sum()))
-
-
-def compress(data: Data, spectrum: Spectrum, scale: Array) -> Array:
-    """The r x p design that, with `spectrum.z`, says all that the scaled data says about beta."""
-    if data.X.shape[1] > len(data.y):
-        rotated = (data.X.T @ np.ascontiguousarray(spectrum.vectors)).T
+        rotated = (design.X.T @ np.ascontiguousarray(spectrum.vectors)).T
         return np.multiply(rotated, scale, out=rotated)
     return (spectrum.vectors * np.sqrt(spectrum.values)).T
-
-
-def covariance_shrinkage(spectrum: Spectrum) -> float:
-    """The d in ``(1 - d) R + d I`` that best predicts a left-out row, where R is the sample covariance, scaled.
-
-    Near 1, the columns look uncorrelated.
-    """
-    if not len(spectrum.values):
-        return 1.0
-    p, mu = spectrum.columns, np.geomspace(1e-10, 1e4, 71)
-    values = spectrum.values * p / spectrum.values.sum()
-    shifted = values + mu[:, None]
-    leverage = np.minimum((values / shifted).sum(axis=1) / spectrum.rows, 1 - 1e-15)
-    log_det = np.log(shifted).sum(axis=1) + (p - len(spectrum.values)) * np.log(mu) + np.log1p(-leverage)
-    best = mu[(p * np.log(leverage / (1 - leverage)) + log_det).argmin()]
-    return float(best / (1 + best))

@@ -4,21 +4,23 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.blas import dtrmm
-from scipy.linalg.lapack import dpotrf, dtrtri
-from scipy.special import softmax
 
-from modavg.candidates import Candidate, membership
+from modavg.candidates import Candidate
 from modavg.checks import Array
-from modavg.linalg.design import Data
-from modavg.linalg.gram import diagonal, gram, row_chunks
-from modavg.linalg.spectrum import Spectrum, column_scales, compress, decompose
+from modavg.linalg.design import Design
+from modavg.linalg.spectrum import Spectrum, compress, decompose
 from modavg.signal import likelihood
+from modavg.signal.evidence import Evidence
+from modavg.signal.prior import Prior, column_traits, first_prior, outlier_variance
 
+# A change in the log posterior that is this small is inside its sampling error of about 1.
+TOLERANCE = 0.3
+# Bounds the time. More steps gained nothing on the problems of benchmarks/ablation.py.
 MAX_STEPS = 8
-# A few columns may hold far more signal than their group: how much more, and how often.
-OUTLIER_SIZES = np.array([0, 4, 16, 64])
-OUTLIER_RATES = np.array([1e-9, 0.003, 0.01, 0.03])
+# The quadratic model of the objective is trusted until some log variance has changed by this much.
+LONGEST_STEP = 2.0
+# As in Mallows' Cp, each parameter that was fitted to the rows hides twice its share of their error.
+OPTIMISM = 2
 
 
 class Posterior(NamedTuple):
@@ -34,109 +36,64 @@ class Posterior(NamedTuple):
     spectrum: Spectrum
 
 
-def _traits(data: Data, candidates: Sequence[Candidate]) -> Array:
-    """What a column's log prior variance may depend on: a level, its cover, its spread, and each set it is in."""
-    p = len(data.x_norm)
-    sets = {np.sort(c.features).tobytes(): c.features for c in candidates if 0 < len(c.features) < p}
-    member = membership(list(sets.values()), p)
-    # Cover is a column's share if the signal were spread over one candidate, picked at random.
-    cover = np.log(1 / member.sum(axis=1) @ member / max(len(sets), 1) + 0.1 / p)
-    typical = np.median(data.x_norm[data.x_norm > 0])
-    spread = np.log(np.clip(data.x_norm / typical, 0.1, 10))
-    # Many sets share out the freedom that twenty would have.
-    traits = np.vstack([np.zeros(p), cover, spread, member * min(1, 20 / max(len(sets), 1)) ** 0.5])
-    traits -= traits.mean(axis=1, keepdims=True)
-    traits[0] = 1
-    return traits.T
+def _start(spectrum: Spectrum, traits: Array) -> Prior:
+    """From the most probable model on the grid of SNRs, which treats all columns alike."""
+    grid = likelihood.models(spectrum)
+    best = grid.probability.argmax()
+    signal = grid.snr[best] * grid.noise[best]
+    return first_prior(traits, signal * spectrum.rows / spectrum.values.sum(), grid.noise[best])
 
 
-def _outlier_variance(base: Array, variance: Array, precision: Array, score: Array) -> Array:
-    """The extra prior variance that shrinks each column as a heavy-tailed prior would."""
-    # Given all the others, a column's own estimate is beta_k plus noise of variance `error`.
-    precision = np.maximum(precision, 1e-100)
-    estimate, error = score / precision, np.maximum(1 / precision - variance, 1e-9 / precision)
-    total = np.outer(base + error, 1 + OUTLIER_SIZES)
-    density = softmax(-(np.log(total) + estimate[:, None] ** 2 / total) / 2, axis=1)
-    mixtures = np.vstack([1 - OUTLIER_RATES, *[OUTLIER_RATES / 3] * 3])
-    evidence = density @ mixtures
-    lost = (density / total) @ mixtures / evidence @ softmax(np.log(evidence).sum(axis=0))
-    return np.maximum(1 / lost - error - base, 0)
+def _outliers(evidence: Evidence, usual: Array) -> Array:
+    # A constant column has the precision 0, and rounding can make a well-measured column's error negative.
+    total = 1 / np.maximum(evidence.precision, 1e-100)
+    error = np.maximum(total - evidence.variance, 1e-9 * total)
+    return outlier_variance(usual, evidence.score * total, error, len(evidence.dual)) * (evidence.precision > 0)
 
 
-class _Conditioned(NamedTuple):
-    """With C = cov(z) = L L' and a column a of A: inv(L), inv(C) z, a' inv(C) z and a' inv(C) a."""
-
-    inverse: Array
-    dual: Array
-    score: Array
-    precision: Array
-
-
-def _condition(A: Array, z: Array, variance: Array, noise: float) -> _Conditioned:
-    C = gram(A.T, np.arange(len(variance)), None, np.sqrt(variance))
-    diagonal(C)[:] += noise + 1e-12 * C.diagonal()
-    inverse = dtrtri(dpotrf(C.T, lower=True, overwrite_a=True)[0], lower=True, overwrite_c=True)[0]
-    whitened = (dtrmm(1.0, inverse, A[:, chunk], lower=True) for chunk in row_chunks(len(variance), len(z)))
-    precision, dual = np.concatenate([np.einsum("ij,ij->j", W, W) for W in whitened]), inverse @ z @ inverse
-    return _Conditioned(inverse, dual, dual @ A, precision)
+def _improved(evidence: Evidence) -> Prior:
+    """One Newton step on the objective; then the outliers that the new effects imply."""
+    step = np.linalg.solve(evidence.curvature, evidence.gradient)
+    length = max(np.abs(evidence.traits @ step[:-1]).max(), abs(step[-1]))
+    prior = evidence.prior.moved(step / max(length / LONGEST_STEP, 1))
+    return prior._replace(outliers=_outliers(evidence, np.exp(evidence.traits @ prior.effects)))
 
 
-def _score_and_information(
-    spectrum: Spectrum, A: Array, traits: Array, base: Array, noise: float, at: _Conditioned
-) -> tuple[Array, Array]:
-    """The log posterior's gradient and average information, in the traits' effects and then log(noise)."""
-    of_noise = noise * (at.dual @ at.dual - np.sum(at.inverse**2)) + spectrum.rss / noise - spectrum.spare
-    gradient = np.append((base * (at.score**2 - at.precision)) @ traits, of_noise) / 2
-    J = at.inverse @ np.column_stack([A @ (traits * (base * at.score)[:, None]), noise * at.dual])
-    information = J.T @ J / 2
-    information[-1, -1] += max(spectrum.rss / noise, spectrum.spare) / 2
-    # A uniform prior on the signal's share keeps either variance from collapsing to 0.
-    share, of_log_snr = 1 / (1 + noise * spectrum.rows / base.sum()), np.append(base @ traits / base.sum(), -1)
-    return gradient + (1 - 2 * share) * of_log_snr, information + np.outer(of_log_snr, of_log_snr) / 2
+def _climb(spectrum: Spectrum, A: Array, traits: Array) -> Evidence:
+    evidence = Evidence(spectrum, A, traits, _start(spectrum, traits))
+    for _ in range(MAX_STEPS):
+        before = evidence.objective
+        evidence = Evidence(spectrum, A, traits, _improved(evidence))
+        if abs(evidence.objective - before) < TOLERANCE:
+            break
+    return evidence
 
 
-def fit_posterior(data: Data, candidates: Sequence[Candidate] = ()) -> Posterior:
-    """Fit the prior by damped average-information steps on the marginal likelihood, then condition on y."""
-    scale = column_scales(data)
-    spectrum = decompose(data, scale)
+def _signal(evidence: Evidence, mean: Array) -> Array:
+    """The expected variance of ``X @ beta``, shared out by each coefficient's expected square."""
+    resolved = evidence.variance * evidence.precision
+    squares = (mean**2 + evidence.variance * np.maximum(1 - resolved, 0)) * (evidence.precision > 0)
+    explained = np.sum((evidence.A @ mean) ** 2) + evidence.noise * resolved.sum()
+    return squares / squares.sum() * explained / evidence.spectrum.rows
+
+
+def _error(evidence: Evidence) -> float:
+    """Generalised cross-validation, plus what fitting the prior to the same rows hides."""
+    spectrum, noise = evidence.spectrum, evidence.noise
+    rss = noise**2 * evidence.dual @ evidence.dual + spectrum.rss
+    unused_rows = spectrum.spare + noise * evidence.inverse_trace
+    fitted = np.trace(np.linalg.solve(evidence.curvature, evidence.information))
+    fitted += evidence.prior.outliers @ evidence.precision
+    return float(spectrum.rows * rss / unused_rows**2 * (1 + OPTIMISM * fitted / spectrum.rows))
+
+
+def fit_posterior(design: Design, candidates: Sequence[Candidate] = ()) -> Posterior:
+    """Fit the prior by climbing the objective of `modavg.signal.evidence`, then condition on y."""
+    scale = design.unit_scale
+    spectrum = decompose(design, scale)
     if not spectrum.z.any():
         noise = spectrum.total / max(spectrum.rows, 1)
-        return Posterior(0 * scale, 0 * scale, noise, noise, spectrum)
-    A, traits, grid = (
-        compress(data, spectrum, scale),
-        _traits(data, candidates),
-        likelihood.snr_grid(spectrum),
-    )
-    height, noises, _ = likelihood.profile(spectrum, grid)
-    start = (height + likelihood.log_prior(grid)).argmax()
-    theta, centre, strength = np.zeros((3, traits.shape[1] + 1))
-    theta[[0, -1]] = np.log(noises[start] * np.array([grid[start] * spectrum.rows / spectrum.values.sum(), 1]))
-    # The prior expects more signal on the columns of small candidates, but holds that view loosely.
-    theta[1], centre[1], strength[1:3], strength[3:-1] = 0.5, 1.25, (0.15, 1), 5
-    extra: Array = np.zeros(len(scale))
-    sets, moved = slice(3, -1), np.inf
-    for step in range(MAX_STEPS + 1):
-        base, noise = np.exp(traits @ theta[:-1]) * (scale > 0), float(np.exp(theta[-1]))
-        variance = base + extra
-        at = _condition(A, spectrum.z, variance, noise)
-        if step == MAX_STEPS or (step > 2 and moved < 0.05):
-            break
-        gradient, information = _score_and_information(spectrum, A, traits, base, noise, at)
-        inverse = np.linalg.inv(information + np.diag(strength + 0.3))
-        change = inverse @ (gradient - strength * (theta - centre))
-        moved = max(np.abs(traits @ change[:-1]).max() / 2, abs(change[-1]))
-        theta += 0.9 * change / max(moved, 1)
-        # MacKay's update of the sets' penalty, with one imagined set that prefers it strong.
-        learned = np.sum(1 - strength[sets] * inverse.diagonal()[sets])
-        strength[sets] = (max(learned, 0) + 1) / (theta[sets] @ theta[sets] + 0.05)
-        if step:
-            extra = _outlier_variance(np.exp(traits @ theta[:-1]), variance, at.precision, at.score) * (scale > 0)
-    mean = variance * at.score
-    squares = mean**2 + variance * np.maximum(1 - variance * at.precision, 0)
-    explained = np.sum((A @ mean) ** 2) + noise * variance @ at.precision
-    # Generalised cross-validation, plus what fitting the prior to the same data hides.
-    slack = spectrum.spare + noise * np.sum(at.inverse**2)
-    error = spectrum.rows * (noise**2 * at.dual @ at.dual + spectrum.rss) / slack**2
-    freedom = np.sum(inverse * information) + np.sum(extra / (variance + 1e-300) * variance * at.precision)
-    error *= 1 + 2 * freedom / spectrum.rows
-    return Posterior(mean * scale, squares * explained / squares.sum() / spectrum.rows, noise, float(error), spectrum)
+        return Posterior(np.zeros_like(scale), np.zeros_like(scale), noise, noise, spectrum)
+    evidence = _climb(spectrum, compress(design, spectrum, scale), column_traits(design.x_norm, candidates))
+    mean = evidence.variance * evidence.score
+    return Posterior(mean * scale, _signal(evidence, mean), evidence.noise, _error(evidence), spectrum)

@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 from modavg import checks, limits
 from modavg.candidates import Candidate, check_candidates, overlaps
 from modavg.checks import Array
-from modavg.linalg.design import as_given
+from modavg.linalg.design import is_centred, prepare
 from modavg.linalg.spectrum import decompose
 from modavg.signal import likelihood
+from modavg.signal.interval import snr_interval
 from modavg.signal.posterior import fit_posterior
 from modavg.theory.moments import moment_estimates
 
@@ -36,19 +37,18 @@ def _by_model(
 ) -> tuple[Array, float, tuple[float, float]]:
     """Each column's signal, the noise variance and the SNR's interval."""
     limits.check_gram_size(*X.shape)
-    data = as_given(X, y)
+    design = prepare(X, y, intercept=is_centred(X, y))
     if method == "auto":
-        _, signal, noise, _, spectrum = fit_posterior(data, candidates)
+        _, signal, noise, _, spectrum = fit_posterior(design, candidates)
     else:
-        spectrum = decompose(data)
-        total, noise = likelihood.best_fit(spectrum) if spectrum.z.any() else (0, spectrum.total / spectrum.rows)
+        spectrum = decompose(design)
+        total, noise = (
+            likelihood.maximum_likelihood(spectrum) if spectrum.z.any() else (0, spectrum.total / spectrum.rows)
+        )
         signal = np.full(X.shape[1], total / X.shape[1])
     if not signal.any():
         return signal, noise, (0.0, 0.0)
-    low, high = likelihood.snr_interval(spectrum)
-    # Where the estimate strays from the likelihood's interval, stretch that to hold it and its sampling error.
-    snr, margin = float(signal.sum() / noise), float(np.exp(4 / np.sqrt(len(y))))
-    return signal, noise, (min(low, snr / margin), max(high, snr * margin))
+    return signal, noise, snr_interval(spectrum, float(signal.sum() / noise))
 
 
 def estimate_snr(

@@ -10,7 +10,7 @@ from scipy.optimize import brentq
 from modavg import checks
 from modavg.candidates import Candidate, overlaps
 from modavg.checks import Array
-from modavg.linalg.design import EPS
+from modavg.linalg.spectrum import eigenpairs
 
 
 def covariance_root(cov: ArrayLike, p: int) -> Array:
@@ -20,13 +20,14 @@ def covariance_root(cov: ArrayLike, p: int) -> Array:
         raise ValueError(f"cov must be {p} x {p}, to match beta, but its shape is {cov.shape}.")
     if np.abs(cov - cov.T).max() > 1e-8 * np.abs(cov).max():
         raise ValueError("cov must be symmetric. If rounding is the cause, pass (cov + cov.T) / 2.")
-    values, vectors = np.linalg.eigh(cov)
-    if values[0] < -1e-8 * values[-1]:
+    values, vectors = eigenpairs(cov)
+    # The trace shows what the eigenvalues that were dropped add up to.
+    if (negative := np.trace(cov) - values.sum()) < -1e-8 * values.sum():
         raise ValueError(
-            f"cov must be positive semidefinite, but has the eigenvalue {values[0]:.3g}. "
-            "If it is an estimate, raise its negative eigenvalues to 0."
+            f"cov must be positive semidefinite, but its negative eigenvalues sum to {negative:.3g}. "
+            "If it is an estimate, raise them to 0."
         )
-    return (vectors * np.sqrt(np.where(values > p * EPS * values[-1], values, 0))) @ vectors.T
+    return (vectors * np.sqrt(values)) @ vectors.T
 
 
 def _effective_ridge(values: Array, rows: int, ridge: float) -> float:
@@ -46,9 +47,7 @@ def correlated_terms(candidates: Sequence[Candidate], n: int, beta: Array, cov: 
     root, cov = covariance_root(cov, len(beta)), np.asarray(cov, dtype=float)
     maps, missed = [], np.tile(beta, (len(candidates), 1))
     for c, lost in zip(candidates, missed, strict=True):
-        values, vectors = np.linalg.eigh(cov[np.ix_(c.features, c.features)])
-        real = values > len(values) * EPS * values.max(initial=0)
-        values, vectors = values[real], vectors[:, real]
+        values, vectors = eigenpairs(cov[np.ix_(c.features, c.features)])
         # The rows of A_i cov that are not zero: they take beta to the fit's mean.
         maps.append(
             (vectors / (values + _effective_ridge(values, c.n_rows(n), c.ridge))) @ (vectors.T @ cov[c.features])

@@ -10,13 +10,19 @@ from scipy.linalg import lstsq
 from modavg import checks
 from modavg.candidates import Candidate, check_candidates, overlaps
 from modavg.checks import Array
+from modavg.linalg.spectrum import rank_cutoff
 from modavg.theory.moments import moment_estimates
 from modavg.theory.risk import isotropic_risk
 from modavg.weights import NoMinimumError, finite_part, optimal_weights
 
 
 def plugin_criterion(
-    X: ArrayLike, y: ArrayLike, candidates: Sequence[Candidate], coefs: object = None, *, specified: bool = False
+    X: ArrayLike,
+    y: ArrayLike,
+    candidates: Sequence[Candidate],
+    coefs: ArrayLike | None = None,
+    *,
+    specified: bool = False,
 ) -> Array:
     r"""The paper's :math:`\hat H`: Theorem 2.3 with the moment estimates of equations 14-17 plugged in.
 
@@ -28,7 +34,7 @@ def plugin_criterion(
     ----------
     X, y, candidates
         As in :func:`fit_candidates`. The columns must be uncorrelated, with variance 1.
-    coefs : object
+    coefs : array, optional
         Unused; every rule takes these four arguments.
     specified : bool
         Assume that every candidate holds the whole signal, as Corollary 2.2 does.
@@ -77,5 +83,5 @@ def stationary_weights(H: ArrayLike) -> Array:
         )
     part, keep, m = finite_part(H)
     ones = np.ones((len(part), 1))
-    w = lstsq(np.block([[part, ones], [ones.T, 0]]), np.append(0 * ones, 1), cond=1e-13)[0][:-1]
+    w = lstsq(np.block([[part, ones], [ones.T, 0]]), np.append(0 * ones, 1), cond=rank_cutoff(1, len(part)))[0][:-1]
     return np.bincount(keep, w / w.sum(), m).astype(float)

@@ -10,33 +10,34 @@ import modavg as ma
 from modavg import ModelAveragingRegressor as Average
 from modavg.averaging.automatic import _forward
 from modavg.averaging.folds import PENALTIES, TallFold, WideFold
-from modavg.linalg.design import prepare
-from modavg.linalg.gram import SharedGram, kernel
+from modavg.linalg.design import NormalEquations, prepare
+from modavg.linalg.gram import kernel
 
 
 @pytest.mark.parametrize("wide", [False, True])
 def test_a_fold_matches_scikit_learn(wide, rng):
     X, y = ma.draw_data(30, np.arange(8.0), 9.0, random_state=0)
     weight, scale, train, test = rng.uniform(0.5, 2, 30), rng.uniform(0.5, 2, 8), np.arange(22), np.arange(22, 30)
-    data = prepare(X, y, True, weight)
-    known = (scale, kernel(data.table, scale))
-    fold = WideFold(data.table, known, train, test) if wide else TallFold(SharedGram(data.table, []), train, test)
-    w, Z = data.weight[train], X[train] * scale
+    design = prepare(X, y, True, weight)
+    if wide:
+        fold = WideFold(design, scale, kernel(design.X, scale), train, test)
+    else:
+        fold = TallFold(NormalEquations(design), train, test)
+    w, Z = design.weight[train], X[train] * scale
     mean_eigenvalue = np.mean(w @ (Z - np.average(Z, axis=0, weights=w)) ** 2)
     ridge = Ridge(PENALTIES[15] * mean_eigenvalue).fit(Z, y[train], w)
     path = fold.ridge_path(scale)
     assert np.allclose(path.combine(np.eye(len(PENALTIES))[15]), ridge.coef_ * scale)
     assert fold.errors([path])[15, 15] == pytest.approx(
-        data.weight[test] @ (ridge.predict(X[test] * scale) - y[test]) ** 2
+        design.weight[test] @ (ridge.predict(X[test] * scale) - y[test]) ** 2
     )
 
 
 def test_forward_selection_matches_scikit_learn():
     X, y = ma.draw_data(30, np.arange(8.0), 90.0, 0.5 + 0.5 * np.eye(8), random_state=0)
     rows = np.arange(30)
-    coef = _forward(TallFold(SharedGram(prepare(X, y, True).table, []), rows, rows), np.ones(8), np.ones(8)).values[
-        :, 3
-    ]
+    fold = TallFold(NormalEquations(prepare(X, y, True)), rows, rows)
+    coef = _forward(fold, np.ones(8), np.ones(8)).values[:, 3]
     chosen = SequentialFeatureSelector(LinearRegression(), n_features_to_select=3, cv=[(rows, rows)]).fit(X, y).support_
     assert np.array_equal(coef != 0, chosen)
     assert np.allclose(coef[chosen], LinearRegression().fit(X[:, chosen], y).coef_)

@@ -69,6 +69,56 @@ def test_a_users_rule_is_minimised_on_the_simplex(rng):
     assert Average([[0], [1, 2]], weights=rule).fit(X, y).weights_ == pytest.approx([1, 0])
 
 
+FORWARDING = {
+    "jackknife": ma.jackknife_criterion,
+    "mallows": ma.mallows_criterion,
+}
+
+
+@pytest.mark.parametrize("name", FORWARDING)
+@pytest.mark.parametrize("intercept", [False, True])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_rule_that_calls_our_criterion_gets_the_named_rule_with_no_refit(name, intercept, weighted, rng, monkeypatch):
+    X, y = ma.draw_data(30, 1 / np.arange(1, 61), 1.0, random_state=0)
+    X, y, weight = X - X.mean(axis=0), y - y.mean(), rng.uniform(0.2, 3, 30) if weighted else None
+    candidates = [ma.Candidate([0]), ma.Candidate(range(8), range(20)), ma.Candidate(range(60))]
+    criterion = FORWARDING[name]
+    named = Average(candidates, weights=name, fit_intercept=intercept).fit(X, y, weight)
+    monkeypatch.setattr("modavg.averaging.criteria.solve", lambda *_, **__: pytest.fail("It was fitted again."))
+    for rule in (criterion, lambda *four: criterion(*four), lambda X, y, c, _: criterion(X.tolist(), y, tuple(c))):
+        own = Average(candidates, weights=rule, fit_intercept=intercept).fit(X, y, weight)
+        assert np.array_equal(own.weights_, named.weights_)
+        assert own.prediction_error_ == named.prediction_error_
+
+
+def test_a_rule_that_asks_about_other_candidates_keeps_the_intercept_and_row_weights(rng):
+    X, y, weight = rng.normal(size=(15, 30)) + 5, rng.normal(size=15) + 5, rng.uniform(0.2, 3, 15)
+    candidates = ma.nested_candidates([2, 30])
+
+    def one_by_one(X, y, candidates, coefs):
+        return np.diag([ma.jackknife_criterion(X, y, [c]).item() for c in candidates])
+
+    precision = np.array([1 / (weight @ leave_one_out(X, y, c, True, weight) ** 2) for c in candidates])
+    model = Average(candidates, weights=one_by_one).fit(X, y, weight)
+    assert model.weights_ == pytest.approx(precision / precision.sum())
+
+
+def test_a_rule_may_change_what_it_gets_and_ask_about_other_data(rng):
+    X, y, candidates = rng.normal(size=(20, 6)), rng.normal(size=20), ma.nested_candidates([1, 3, 6])
+
+    def on_signs(X, y, candidates, coefs):
+        ma.jackknife_criterion(X, y, candidates)[:] = 0
+        y[:], coefs[:] = np.sign(y), 0
+        return ma.jackknife_criterion(X, y, candidates)
+
+    model = Average(candidates, weights=on_signs, fit_intercept=False).fit(X, y)
+    assert model.weights_ == pytest.approx(
+        ma.optimal_weights(ma.jackknife_criterion(X, np.sign(y), candidates), "simplex")
+    )
+    assert model.coef_ == pytest.approx(model.weights_ @ ma.fit_candidates(X, y, candidates))
+    assert model.candidate_errors_ == pytest.approx(ma.jackknife_criterion(X, y, candidates).diagonal())
+
+
 @pytest.mark.parametrize("rule", RULES)
 @pytest.mark.parametrize("p", [12, 70])
 def test_units_shifts_and_duplicates_do_not_matter(rule, p, rng):

@@ -58,14 +58,14 @@ def test_fits_and_leave_one_out_match_refits(n, p, spoiler, ridge, intercept, we
     X, y = SPOILERS[spoiler](rng.normal(size=(n, p)), rng), rng.normal(size=n) + 3
     weight = rng.uniform(0.2, 3, n) if weighted else None
     candidates = [Candidate(c.features, c.samples, ridge) for c in families(n, p, rng)]
-    data = prepare(X, y, intercept, weight)
-    fits = solve(data, candidates, loo=True)
+    design = prepare(X, y, intercept, weight)
+    fits = solve(design, candidates, loo=True)
     for i, c in enumerate(candidates):
         coef, offset = refit(X, y, c, intercept, weight)
         assert np.allclose(fits.coefs[i], coef, atol=1e-6)
-        assert data.y_mean + fits.offsets[i] - data.x_mean @ coef == pytest.approx(offset, abs=1e-6)
+        assert design.intercept(coef, fits.offsets[i]) == pytest.approx(offset, abs=1e-6)
         if i % 3 == 0:
-            expected = leave_one_out(X, y, c, intercept, weight) * np.sqrt(data.weight)
+            expected = leave_one_out(X, y, c, intercept, weight) * np.sqrt(design.weight)
             assert np.allclose(fits.loo[:, i], expected, atol=1e-6)
 
 
@@ -80,5 +80,5 @@ def test_centring_a_wide_fit_far_from_zero(repeat_a_row, rng):
 
 
 def test_threads_give_the_same_fits(rng):
-    data, candidates = prepare(rng.normal(size=(30, 40)), rng.normal(size=30)), families(30, 40, rng)
-    assert np.array_equal(solve(data, candidates, n_jobs=2).coefs, solve(data, candidates).coefs)
+    design, candidates = prepare(rng.normal(size=(30, 40)), rng.normal(size=30)), families(30, 40, rng)
+    assert np.array_equal(solve(design, candidates, n_jobs=2).coefs, solve(design, candidates).coefs)

@@ -2,6 +2,7 @@ import io
 
 import numpy as np
 import pytest
+from joblib import parallel_config
 
 import modavg as ma
 from modavg.theory.simulation import DESIGNS
@@ -13,6 +14,17 @@ def test_workers_change_no_digit():
 
     assert np.array_equal(run(random_state=3), run(random_state=3, n_jobs=2))
     assert not np.array_equal(run(random_state=3), run(random_state=4))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("backend", ["multiprocessing", "threading"])
+def test_every_backend_gives_the_same_digits(backend):
+    def run():
+        return ma.simulate_statistic(lambda X, y, rng: y @ X, 20, np.ones(3), 1.0, reps=9, random_state=0)
+
+    alone = run()
+    with parallel_config(backend=backend, n_jobs=2):
+        assert np.array_equal(run(), alone)
 
 
 def test_mean_and_standard_error_match_the_exact_gaussian_risk():
@@ -37,6 +49,8 @@ def test_progress_shows_only_on_a_terminal(terminal, monkeypatch):
     stream.isatty = lambda: terminal
     monkeypatch.setattr("sys.stderr", stream)
     monkeypatch.delitem(ma.theory.simulation.sys.modules, "ipykernel", raising=False)
-    monkeypatch.setattr(ma.theory.simulation, "tqdm", lambda **options: bar(**{"disable": False} | options | {"delay": 0}))
+    monkeypatch.setattr(
+        ma.theory.simulation, "tqdm", lambda **options: bar(**{"disable": False} | options | {"delay": 0})
+    )
     ma.simulate_statistic(lambda X, y, rng: 0, 5, [1], 1, reps=3)
     assert ("simulating" in stream.getvalue()) == terminal
