@@ -67,9 +67,8 @@ def grid(shapes, covariances, signals, snrs, families, seed):
     for (n, p), cov_kind, signal, snr, kind in product(shapes, covariances, signals, snrs, families):
         cov = covariance(cov_kind, p)
         beta = coefficients(signal, p, snr, cov, rng)
-        yield Problem(
-            f"{n}x{p}, {cov_kind}, {signal}, SNR {snr}, {kind}", n, beta, cov, kind and family(kind, n, p, rng)
-        )
+        name = f"{n}x{p}, {cov_kind}, {signal}, SNR {snr}"
+        yield Problem(f"{name}, {kind}", n, beta, cov, family(kind, n, p, rng)) if kind else Problem(name, n, beta, cov)
 
 
 def sixteen(cov_kind, seed=0):
@@ -77,7 +76,38 @@ def sixteen(cov_kind, seed=0):
     return list(grid([(200, 400)], [cov_kind], ["flat", "1/k"], [0.5, 4], ["nested", "random", "blocks", "rows"], seed))
 
 
-def held_out(cov_kinds):
-    """Other shapes, signals and families, which no setting was chosen on."""
+def second_set(cov_kinds):
+    """Other shapes, signals and families."""
     shapes, signals = [(100, 600), (500, 120), (300, 260)], ["normal", "sparse", "smooth"]
     return list(grid(shapes, cov_kinds, signals, [2], ["ladder", "windows", "mixed"], seed=1))
+
+
+def many_sets():
+    """Far more candidates than rows."""
+    problems = grid([(60, 200), (150, 300)], ["identity"], ["normal", "heavy"], [2], [None], seed=2)
+    return [q._replace(candidates=ma.random_candidates(q.n, len(q.beta), 200, 0.15, random_state=0)) for q in problems]
+
+
+def weight_groups():
+    """For each group: its problems, and how many data sets to draw for each."""
+    return {
+        "development": (sixteen("identity"), 50),
+        "development, correlated": (sixteen("ar 0.7"), 50),
+        "second set": (second_set(["identity"]), 20),
+        "second set, correlated": (second_set(["blocks"]), 20),
+        "second set, uneven units": (second_set(["uneven"]), 20),
+        "200 random candidates": (many_sets(), 20),
+    }
+
+
+def ensemble_groups():
+    """For each kind of columns: problems without candidates, wide and tall."""
+    signals = {"identity": "normal", "ar 0.7": "smooth", "spiked": "sparse", "uneven": "normal"}
+    return {
+        kind: [
+            problem
+            for shape, snr in product([(150, 300), (300, 80)], [0.5, 4])
+            for problem in grid([shape], [kind], [signal], [snr], [None], seed=0)
+        ]
+        for kind, signal in signals.items()
+    }

@@ -1,20 +1,16 @@
 """The self-tuned ensemble against the best fractions in hindsight, and against sklearn-ensemble-cv."""
 
-from itertools import product
-
 import numpy as np
 from common import save
 from joblib import Parallel, delayed
 from peers import ecv_ensemble
-from problems import Problem, coefficients, covariance
+from problems import ensemble_groups
 
 import modavg as ma
 
 
-def measure(shape, cov_kind, signal, snr, m=20, reps=48):
-    n, p = shape
-    cov = covariance(cov_kind, p)
-    problem = Problem("", n, coefficients(signal, p, snr, cov, np.random.default_rng(0)), cov)
+def measure(problem, m=20, reps=48):
+    n, p, cov = problem.n, len(problem.beta), problem.cov
     sizes = min(n, p) * np.array([0.04, 0.1, 0.17, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.93])
     fractions = [(k / p, 1.0) for k in sizes] + [(1.0, k / n) for k in sizes] + [(1.0, 1.0)]
 
@@ -35,7 +31,7 @@ def measure(shape, cov_kind, signal, snr, m=20, reps=48):
     # The peer is slow, so it sees the first few of the same data sets.
     theirs, their_promise = ma.simulate_statistic(peer, n, problem.beta, 1.0, cov, reps=3, random_state=0).mean(axis=0)
     return {
-        "problem": f"{n}x{p}, {cov_kind}, {signal}, SNR {snr}",
+        "problem": problem.name,
         "risk, modavg": ours / draws[:, best].mean(),
         "risk, ECV": theirs / draws[:3, best].mean(),
         "error ratio, modavg": promised / (1 + ours + offset),
@@ -44,6 +40,4 @@ def measure(shape, cov_kind, signal, snr, m=20, reps=48):
 
 
 if __name__ == "__main__":
-    designs = [("identity", "normal"), ("ar 0.7", "smooth"), ("spiked", "sparse"), ("uneven", "normal")]
-    cases = product([(150, 300), (300, 80)], designs, [0.5, 4])
-    save("tuning", Parallel(-1)(delayed(measure)(shape, *design, snr) for shape, design, snr in cases))
+    save("tuning", Parallel(-1)(delayed(measure)(p) for group in ensemble_groups().values() for p in group))

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 from common import save
 from joblib import Parallel, delayed
-from problems import held_out, sixteen
+from problems import weight_groups
 
 import modavg as ma
 
@@ -44,11 +44,6 @@ def measure(group, problem, reps):
 
 
 if __name__ == "__main__":
-    groups = {
-        "development": (sixteen("identity"), 50),
-        "development, correlated": (sixteen("ar 0.7"), 50),
-        "held out": (held_out(["identity"]), 20),
-        "held out, correlated": (held_out(["blocks"]), 20),
-    }
+    groups = weight_groups()
     tasks = (delayed(measure)(name, problem, reps) for name, (problems, reps) in groups.items() for problem in problems)
     save("weights", Parallel(-1)(tasks))
