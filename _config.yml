@@ -6,7 +6,7 @@ exclude_patterns: [".*", _build]
 bibtex_bibfiles: [chapters/references.bib]
 
 execute:
-  # A cache would keep old numbers after a change in the package.
+  # A lasting cache would keep old numbers after a change in the package. The modavg command fills a fresh one.
   execute_notebooks: force
   timeout: -1
   stderr_output: error
@@ -16,10 +16,6 @@ parse:
 
 html:
   home_page_in_navbar: true
-
-# That extension would stop chapters from running in parallel.
-latex:
-  use_jupyterbook_latex: false
 
 launch_buttons:
   binderhub_url: ""

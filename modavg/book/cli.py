@@ -1,9 +1,11 @@
 """The `modavg` command. It imports the book's tools late, so that it can say when they are missing."""
 
 import argparse
+import io
 import re
 import signal
 import sys
+import traceback
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -36,9 +38,9 @@ def _run(options: argparse.Namespace) -> None:
 
 
 def _book(options: argparse.Namespace) -> None:
-    from modavg.book.command import export
+    from modavg.book.command import site
 
-    export.build_book(options.output)
+    site.build_book(options.output)
     print(f"The book is in place: open {options.output / 'index.html'}")
 
 
@@ -68,21 +70,31 @@ def _parser() -> argparse.ArgumentParser:
     run._negative_number_matcher = re.compile("-[^-]")
 
     book = commands.add_parser("book", help="build the whole book")
-    book.add_argument("-o", "--output", type=Path, required=True, help="the folder for the site")
+    book.add_argument("-o", "--output", type=Path, required=True, help="a new or empty folder, or an earlier build")
     book.set_defaults(action=_book)
     return parser
+
+
+def _explain_missing(error: ModuleNotFoundError) -> str:
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    importer = frame.f_globals["__name__"].partition(".")[0]
+    if importer != "modavg":
+        return f"{importer} is installed, but cannot import {error.name}. Upgrade or reinstall {importer}."
+    return (
+        f"this command needs the book extra, modavg[book] ({error.name} is missing). "
+        "In a clone, run: pip install '.[book]'"
+    )
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     options = _parser().parse_args(arguments)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # As on stderr: not every encoding has Greek letters.
     try:
         options.action(options)
     except ModuleNotFoundError as error:
-        sys.exit(
-            f"modavg: this command needs the book extra, modavg[book] ({error.name} is missing). "
-            "In a clone, run: pip install '.[book]'"
-        )
+        sys.exit(f"modavg: {_explain_missing(error)}")
     except (ValueError, RuntimeError, OSError) as error:
         sys.exit(f"modavg: {error}")
     except KeyboardInterrupt:

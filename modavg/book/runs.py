@@ -2,62 +2,35 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 import nbformat
 import pandas as pd
-import papermill
+from nbformat import NotebookNode
 
 from modavg.book.command import chapters, parameters
+from modavg.book.command.kernel import RunError, execute
 from modavg.book.output import RESULTS_KEY
 
-
-class RunError(RuntimeError):
-    """A chapter started and did not finish."""
+__all__ = ["RunError", "results", "run", "sweep"]
 
 
-def run(chapter: str, values: Mapping[str, Any] | None = None, *, progress: bool = False) -> Any:
+def run(chapter: str, values: Mapping[str, object] | None = None, *, progress: bool = False) -> NotebookNode:
     """Execute a chapter with `values` for its parameters, and return the notebook."""
-    notebook = chapters.notebook(chapter)
-    values = parameters.checked(notebook, values or {})
-    try:
-        executed = papermill.execute_notebook(
-            notebook,
-            None,
-            values,
-            progress_bar=progress and {"desc": chapter},
-            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
-        )
-    except papermill.PapermillExecutionError as error:
-        raise RunError(f"{chapter} failed in cell {error.exec_count}: {error.ename}: {error.evalue}") from None
-    except RuntimeError as error:
-        raise RunError(f"{chapter} was interrupted, or ran out of memory: {error}.") from None
-    for cell in executed.cells:
-        # Papermill returns normally from some interrupted runs.
-        if cell.metadata.papermill.status != "completed":
-            raise RunError(f"{chapter} was interrupted.")
-        if "outputs" in cell:
-            cell.outputs = [output for output in cell.outputs if not _is_progress_bar(output)]
-    return executed
+    return execute(parameters.injected(chapters.notebook(chapter), values or {}), chapter, progress=progress)
 
 
-def _is_progress_bar(output: Any) -> bool:
-    return bool(output.get("name") == "stderr" and output.text.startswith("\r"))
-
-
-def results(notebook: Any) -> dict[str, pd.DataFrame]:
+def results(notebook: NotebookNode | str | Path) -> dict[str, pd.DataFrame]:
     """Every table, and the numbers behind every figure, of an executed notebook or its path."""
-    if isinstance(notebook, str | Path):
-        notebook = nbformat.read(notebook, as_version=4)
+    executed = nbformat.read(notebook, as_version=4) if isinstance(notebook, str | Path) else notebook
     return {
         name: pd.DataFrame(table["data"], columns=table["columns"]).astype(table["dtypes"])
-        for cell in notebook.cells
+        for cell in executed.cells
         for output in cell.get("outputs", [])
         for name, table in output.get("metadata", {}).get(RESULTS_KEY, {}).items()
     }
 
 
-def sweep(chapter: str, result: str, parameter: str, values: Iterable[Any], **fixed: Any) -> pd.DataFrame:
+def sweep(chapter: str, result: str, parameter: str, values: Iterable[object], **fixed: object) -> pd.DataFrame:
     """Run a chapter once for each value of `parameter`, and stack the table named `result`."""
     notebook, tables = chapters.notebook(chapter), []
     for setting in [parameters.checked(notebook, fixed | {parameter: value}) for value in values]:

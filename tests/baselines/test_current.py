@@ -2,7 +2,6 @@
 
 import nbformat
 import pytest
-from papermill.parameterize import parameterize_notebook
 from regenerate import FOLDER, SMALL, code_only
 
 from modavg.book.command import chapters, parameters
@@ -15,10 +14,7 @@ def test_every_chapter_has_a_baseline():
 @pytest.mark.parametrize("chapter", chapters.executable())
 def test_baseline_is_its_chapter_executed(chapter):
     source, baseline = chapters.notebook(chapter), nbformat.read(FOLDER / f"{chapter}.ipynb", as_version=4)
-    source.metadata.papermill = {}
-    for cell in source.cells:
-        cell.metadata.setdefault("tags", [])
-    expected = code_only(parameterize_notebook(source, parameters.checked(source, SMALL[chapter])))
+    expected = code_only(parameters.injected(source, SMALL[chapter]))
     assert [c.source for c in baseline.cells] == [c.source for c in expected.cells], "Stale: run make baselines."
     assert [c.execution_count for c in baseline.cells] == list(range(1, len(baseline.cells) + 1))
     assert any(cell.outputs for cell in baseline.cells)

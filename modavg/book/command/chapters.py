@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import jupytext
+from nbformat import NotebookNode
 from pybtex.database import parse_file
 
 from modavg.book.command.parameters import require_known
@@ -39,12 +40,13 @@ _PLAIN_MARKDOWN: list[tuple[str, Any]] = [
 ]
 
 
-def notebook(chapter: str) -> Any:
+def notebook(chapter: str) -> NotebookNode:
     """The chapter, not yet executed, with the markup that only Sphinx reads made plain."""
     require_known("chapter", chapter, pages := executable())
     result = jupytext.read(pages[chapter])
     # Jupytext's metadata would pair the copy with a source that is not there.
-    result.metadata.pop("jupytext")
+    result.metadata.pop("jupytext", None)
+    result.metadata.kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
     for cell in result.cells:
         if cell.cell_type == "markdown":
             for pattern, replacement in _PLAIN_MARKDOWN:
@@ -52,5 +54,5 @@ def notebook(chapter: str) -> Any:
     return result
 
 
-def title(chapter: Any) -> str:
+def title(chapter: NotebookNode) -> str:
     return str(chapter.cells[0].source.splitlines()[0].removeprefix("# "))

@@ -1,7 +1,6 @@
-"""Write the book, or one executed chapter, to disk."""
+"""Write one executed chapter to disk."""
 
 import os
-import shutil
 from collections.abc import Callable
 from copy import deepcopy
 from html import escape
@@ -51,10 +50,10 @@ FORMATS: dict[str, Callable[[Any], str]] = {".ipynb": nbformat.writes, ".html": 
 def check_destination(path: Path) -> None:
     if path.suffix.lower() not in FORMATS or path.is_dir():
         raise ValueError(f"The output must be a file ending in .ipynb or .html, but is {path}.")
-    _check_folder(path.parent)
+    check_writable(path.parent)
 
 
-def _check_folder(folder: Path) -> None:
+def check_writable(folder: Path) -> None:
     existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
     if not existing.is_dir() or not os.access(existing, os.W_OK):
         raise ValueError(f"Cannot write into {existing}: it is a file, or read-only. Choose another output.")
@@ -67,26 +66,3 @@ def save(notebook: Any, path: Path) -> None:
         draft = Path(scratch, path.name)
         draft.write_text(FORMATS[path.suffix.lower()](notebook), encoding="utf-8")
         draft.replace(path)
-
-
-def build_book(folder: Path) -> None:
-    """Execute every chapter and, if nothing warns or fails, copy the site into `folder`."""
-    from jupyter_book.sphinx import build_sphinx  # Slow to import, and a single run does not need it.
-
-    _check_folder(folder)
-    os.environ["TQDM_DISABLE"] = "1"
-    with TemporaryDirectory() as scratch:
-        # Two chapters at once, so that one simulates while the other starts up. The command line has no such option.
-        failure = build_sphinx(
-            chapters.SOURCE,
-            site := Path(scratch, "html"),
-            path_config=chapters.SOURCE / "_config.yml",
-            noconfig=True,
-            confoverrides={"external_toc_path": str(chapters.SOURCE / "_toc.yml"), "latex_individualpages": False},
-            warningiserror=True,
-            keep_going=True,
-            jobs=2,
-        )
-        if failure:
-            raise RuntimeError("The book did not build; the warnings or the error are above. Nothing was written.")
-        shutil.copytree(site, folder, dirs_exist_ok=True)

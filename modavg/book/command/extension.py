@@ -20,9 +20,11 @@ def _add_alt_text(app: Sphinx, tree: nodes.document, page: str) -> None:
     if (notebook := _executed(app, page)) is None:
         return
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    texts = [output.metadata["image/png"]["alt"] for output in outputs if "image/png" in output.get("data", {})]
-    for image, text in zip(tree.findall(nodes.image), texts, strict=True):
-        image["alt"] = text
+    pictures = [output.metadata.get("image/png", {}) for output in outputs if "image/png" in output.get("data", {})]
+    # Pictures in the prose have their own text, and a plain pyplot figure has none.
+    drawn = [image for image in tree.findall(nodes.image) if "jupyter_execute" in image["uri"]]
+    for image, picture in zip(drawn, pictures, strict=True):
+        image["alt"] = picture.get("alt", "A figure drawn by the code above.")
 
 
 def _offer_notebook(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
@@ -40,9 +42,6 @@ def _add_sliders(app: Sphinx, page: str, template: str, context: dict[str, Any],
 
 def _configure(app: Sphinx, config: Any) -> None:
     config.html_static_path += map(str, [assets.STATIC, assets.MATHJAX.parent, assets.SLIDER_SCRIPTS[0]])
-    # It only numbers chapters, after they are read, but does not declare itself safe for parallel builds.
-    app.setup_extension("sphinx_multitoc_numbering")
-    app.extensions["sphinx_multitoc_numbering"].parallel_read_safe = True
     config.mathjax_path = "mathjax/tex-chtml.js"
 
 

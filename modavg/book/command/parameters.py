@@ -7,11 +7,16 @@ from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 import yaml
+from nbformat import NotebookNode
+from papermill.iorw import load_notebook_node
+from papermill.parameterize import parameterize_notebook
 
 from modavg.theory.simulation import DESIGNS
 
 # A name means the same in every chapter. Below ten rows, the experiments' candidates would be empty.
 LEAST = {"n": 10, "p": 10, "sizes": 10, "reps": 2, "members": 1, "seed": 0, "signal_var": 0, "noise_var": 0}
+SCALARS = {"int": int, "float": float, "str": str}
+KINDS = [*SCALARS, *(f"list[{kind}]" for kind in SCALARS)]
 
 
 class Parameter(NamedTuple):
@@ -22,23 +27,25 @@ class Parameter(NamedTuple):
     meaning: str
 
 
-def declared(notebook: Any) -> dict[str, Parameter]:
-    (source,) = (cell.source for cell in notebook.cells if "parameters" in cell.metadata.get("tags", []))
-    lines: list[Any] = ast.parse(source).body
-    return {
-        line.target.id: Parameter(
-            ast.unparse(line.annotation),
-            ast.literal_eval(line.value),
-            source.splitlines()[line.end_lineno - 1].rpartition("  # ")[2],
-        )
-        for line in lines
-    }
+def declared(notebook: NotebookNode) -> dict[str, Parameter]:
+    source = "\n".join(cell.source for cell in notebook.cells if "parameters" in cell.metadata.get("tags", []))
+    found = {}
+    for line in ast.parse(source).body:
+        text = source.splitlines()[(line.end_lineno or line.lineno) - 1]
+        if not (isinstance(line, ast.AnnAssign) and line.value and ast.unparse(line.annotation) in KINDS):
+            raise ValueError(
+                f"A parameters cell has the line {text!r}. Write it as 'name: type = default  # meaning', "
+                f"with one of the types {', '.join(KINDS)}."
+            )
+        kind, meaning = ast.unparse(line.annotation), text.rpartition("  # ")[2]
+        found[ast.unparse(line.target)] = Parameter(kind, ast.literal_eval(line.value), meaning)
+    return found
 
 
 def require_known(what: str, name: str, known: Collection[str]) -> None:
     if name not in known:
-        nearest = get_close_matches(name.lower(), known, n=1, cutoff=0)[0]
-        raise ValueError(f"Unknown {what} {name!r}. Did you mean {nearest!r}? The choices are {', '.join(known)}.")
+        guess = "".join(f" Did you mean {nearest!r}?" for nearest in get_close_matches(name.lower(), known, 1, 0))
+        raise ValueError(f"Unknown {what} {name!r}.{guess} The choices are {', '.join(known) or 'none'}.")
 
 
 def read_yaml(text: str | bytes) -> Any:
@@ -55,7 +62,7 @@ def _convert(kind: str, value: Any) -> Any:
         return [_convert(kind[5:-1], item) for item in value]
     if isinstance(value, list | tuple | dict | None):
         raise ValueError
-    converted = {"int": int, "float": float, "str": str}[kind](str(value))
+    converted = SCALARS[kind](str(value))
     if isinstance(converted, float) and not math.isfinite(converted):
         raise ValueError
     return converted
@@ -68,7 +75,7 @@ def _check_range(name: str, value: Any) -> None:
         raise ValueError(f"Parameter {name} must be {LEAST[name]} or more, but got {value!r}.")
 
 
-def checked(notebook: Any, values: Mapping[str, Any]) -> dict[str, Any]:
+def checked(notebook: NotebookNode, values: Mapping[str, Any]) -> dict[str, Any]:
     """Return `values`, typed or as text, in the types that the notebook declares."""
     known, result = declared(notebook), {}
     for name, value in values.items():
@@ -83,3 +90,12 @@ def checked(notebook: Any, values: Mapping[str, Any]) -> dict[str, Any]:
             ) from None
         _check_range(name, result[name])
     return result
+
+
+def injected(notebook: NotebookNode, values: Mapping[str, Any]) -> NotebookNode:
+    """The notebook with a cell that sets the checked `values`.
+
+    Given them at execution, papermill would look up the names itself, and it misreads a default that holds "=".
+    """
+    values = checked(notebook, values)
+    return parameterize_notebook(load_notebook_node(notebook), values) if values else notebook
