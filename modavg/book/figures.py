@@ -62,7 +62,7 @@ def figure(name: str, tables: dict[str, pd.DataFrame], caption: str, alt: str, h
     with mpl.rc_context(STYLE):
         picture, png = Figure(figsize=(6, height), layout="constrained"), io.BytesIO()
         yield picture.subplots()
-        picture.savefig(png, format="png", dpi=170, facecolor="white")
+        picture.savefig(png, format="png", dpi=170, facecolor="white", metadata={"Description": alt})
     display(Image(png.getvalue(), width=620, alt=alt))
     folded = f"<details><summary>The numbers</summary>{''.join(map(table_html, tables.values()))}</details>"
     publish(caption_html(caption) + folded, caption, {name + suffix: table for suffix, table in tables.items()})

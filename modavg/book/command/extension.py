@@ -5,26 +5,18 @@ from typing import Any
 
 import nbformat
 from docutils import nodes
+from PIL import Image
 from sphinx.application import Sphinx
 
 from modavg.book.command import assets, chapters
 
 
-def _executed(app: Sphinx, page: str) -> Any:
-    path = Path(app.outdir).parent / "jupyter_execute" / f"{page}.ipynb"
-    return nbformat.read(path, as_version=4) if path.exists() else None
-
-
 def _add_alt_text(app: Sphinx, tree: nodes.document, page: str) -> None:
-    """MyST-NB reads alt text from a cell's metadata only, but ours comes with each picture."""
-    if (notebook := _executed(app, page)) is None:
-        return
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    pictures = [output.metadata.get("image/png", {}) for output in outputs if "image/png" in output.get("data", {})]
-    # Pictures in the prose have their own text, and a plain pyplot figure has none.
-    drawn = [image for image in tree.findall(nodes.image) if "jupyter_execute" in image["uri"]]
-    for image, picture in zip(drawn, pictures, strict=True):
-        image["alt"] = picture.get("alt", "A figure drawn by the code above.")
+    """MyST-NB reads alt text from a cell's metadata only, but ours comes inside each picture."""
+    for image in tree.findall(nodes.image):
+        if "jupyter_execute" in image["uri"] and image["uri"].endswith(".png"):
+            with Image.open(Path(app.srcdir, image["uri"])) as picture:
+                image["alt"] = picture.info.get("Description", "A figure drawn by the code above.")
 
 
 def _offer_notebook(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
