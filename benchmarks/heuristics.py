@@ -30,7 +30,7 @@ HEURISTICS = {
         "regret", {"averaging.rules.optimal_weights": lambda H: ma.optimal_weights(H, "simplex")}
     ),
     "prior on the signal's share": Heuristic(
-        "noise error", {"signal.evidence.log_prior": lambda snr: 0, "signal.evidence.log_prior_slope": lambda snr: 0}
+        "noise error", {"signal.evidence.log_prior": lambda *_: 0, "signal.evidence.log_prior_slope": lambda *_: 0}
     ),
     "optimism of the prior": Heuristic("promise, auto", {"signal.posterior.OPTIMISM": 0}),
     "optimism of chosen weights": Heuristic("promise, jackknife", {"averaging.error.OPTIMISM": 0}),

@@ -20,7 +20,7 @@ def measure(group, problem, reps):
     def one_draw(X, y, rng):
         with warnings.catch_warnings(action="ignore"):
             models = [ma.ModelAveragingRegressor(candidates, weights=w, fit_intercept=False).fit(X, y) for w in RULES]
-        found = [ma.estimate_snr(X, y, candidates, method) for method in ("auto", "moments")]
+            found = [ma.estimate_snr(X, y, candidates, method) for method in ("auto", "moments")]
         return [
             problem.risk(oracle @ ma.fit_candidates(X, y, candidates)),
             *(problem.risk(model.coef_) for model in models),

@@ -1,16 +1,17 @@
 """What the two estimators share: reading input, storing the average and predicting from it."""
 
 from collections.abc import Sequence
-from typing import Literal, Protocol
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from modavg import checks
-from modavg.checks import Array
+from modavg.checks import Array, Mask
 from modavg.linalg.design import Design
+from modavg.rows.structure import RowKind, Rows, find_rows
 
 # float32 is widened as it is centred, which saves a copy.
 FLOATS = [np.float64, np.float32]
@@ -26,21 +27,52 @@ class Part(Protocol):
     def size(self) -> float: ...
 
 
+class Training(NamedTuple):
+    """The checked arguments of `fit`."""
+
+    X: Array
+    y: Array
+    weight: Array | None
+    groups: NDArray[Any] | None
+
+    @property
+    def kept(self) -> Mask:
+        """A row of weight 0 takes no part in anything."""
+        return np.ones(len(self.y), dtype=bool) if self.weight is None else self.weight > 0
+
+
 class LinearAverage(RegressorMixin, BaseEstimator):
     """A weighted average of linear fits, which is itself one linear model."""
 
+    # Groups that are routed to a splitter around the estimator should reach the folds inside it too.
+    __metadata_request__fit: ClassVar = {"groups": True}
+
     fit_intercept: bool
     estimate_error: bool | Literal["auto"]
+    rows: RowKind = "auto"  # Pickles of format 1 have no value of their own.
 
-    def _read(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> tuple[Array, Array, Array | None]:
+    def _read(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, groups: ArrayLike | None) -> Training:
         """Forget any earlier fit and check the data."""
         for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
             delattr(self, name)
         if not isinstance(self.fit_intercept, bool | np.bool_):
             raise ValueError(f"fit_intercept must be True or False, got {self.fit_intercept!r}.")
+        checks.one_of("rows", self.rows, get_args(RowKind))
         design, response = validate_data(self, X, y, dtype=FLOATS, y_numeric=True, ensure_min_samples=2)
         weight = None if sample_weight is None else checks.sample_weight(sample_weight, len(design))
-        return design, checks.finite("y", response), weight
+        labels = None if groups is None else checks.group_labels(groups, len(design))
+        return Training(design, checks.finite("y", response), weight, labels)
+
+    def _find_rows(self, data: Training, search: bool) -> Rows:
+        """Decide which of the kept rows belong together, and show it."""
+        kept = slice(None) if data.kept.all() else data.kept
+        labels = None if data.groups is None else data.groups[kept]
+        rows = find_rows(data.X[kept], data.y[kept], labels, self.rows if search else "independent")
+        self.groups_, self.gap_ = None, rows.gap
+        if rows.grouped:
+            self.groups_ = np.full(len(data.y), -1)
+            self.groups_[kept] = rows.groups
+        return rows
 
     def _wants_error(self, learned: bool) -> bool:
         if self.estimate_error not in ("auto", True, False):

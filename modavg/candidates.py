@@ -1,11 +1,11 @@
 """Candidate models: which columns and rows each fit sees (equations 2-8)."""
 
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Hashable, Iterable, Sequence, Sized
 from dataclasses import dataclass
 from typing import Any, SupportsIndex
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from modavg import checks, limits
 from modavg.checks import Array, Index, Seed
@@ -43,7 +43,7 @@ class Candidate:
     Parameters
     ----------
     features : sequence of int or of str
-        Column positions. An estimator fitted on a data frame also takes column names.
+        Column positions or, for a data frame, column names. Numbers that could be either are refused.
     samples : sequence of int, optional
         Row positions; every row by default.
     ridge : float
@@ -174,14 +174,24 @@ def random_candidates(
     return [Candidate._unchecked(draw(p, columns), None if rows == n else draw(n, rows), ridge) for _ in range(m)]
 
 
+def column_labels(X: ArrayLike) -> Iterable[Hashable]:
+    """Those of a data frame; none for an array."""
+    return getattr(X, "columns", ())
+
+
+def _could_be_labels(features: Index, position: dict[Hashable, int]) -> bool:
+    numbers = features.tolist() if position else []
+    return all(k in position for k in numbers) and any(position[k] != k for k in numbers)
+
+
 def check_candidates(
-    candidates: Iterable[Candidate | Columns], n: int, p: int, names: Sequence[str] | None = None
+    candidates: Iterable[Candidate | Columns], n: int, p: int, labels: Iterable[Hashable] = ()
 ) -> list[Candidate]:
     """Return candidates that fit `n` rows and `p` columns, with column names turned into positions."""
     if isinstance(candidates, str) or not isinstance(candidates, Iterable) or not (listed := list(candidates)):
         raise ValueError(f"candidates must be a list with at least one Candidate, got {candidates!r:.80}.")
     limits.check_candidate_count("candidates", len(listed))
-    position = {name: k for k, name in enumerate(() if names is None else names)}
+    position = {name: k for k, name in enumerate(labels)}
     checked = []
     for i, given in enumerate(listed):
         c = given if isinstance(given, Candidate) else Candidate(given)
@@ -189,9 +199,15 @@ def check_candidates(
             if missing := [name for name in c.features.tolist() if name not in position]:
                 raise ValueError(
                     f"candidates[{i}].features names {missing[0]!r}, but X has no such column. "
-                    "Fit an estimator on a data frame that has it, or give positions."
+                    "Pass a data frame that has it, or give positions."
                 )
             c = Candidate([position[name] for name in c.features], c.samples, c.ridge)
+        elif _could_be_labels(c.features, position):
+            raise ValueError(
+                f"candidates[{i}].features holds numbers that are also labels of X's columns, so it is unclear "
+                "which columns it means. For labels, pass X.rename(columns=str) and the labels as strings; "
+                "for positions, pass X.to_numpy()."
+            )
         if c.features.size and c.features.max() >= p:
             raise ValueError(
                 f"candidates[{i}].features holds column {c.features.max()}, "

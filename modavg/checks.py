@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,6 +10,7 @@ from sklearn.utils import check_random_state
 
 Array = NDArray[np.floating]
 Index = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 Seed = int | np.random.Generator | np.random.RandomState | None
 
 EPS = float(np.finfo(float).eps)
@@ -73,6 +75,22 @@ def sample_weight(value: ArrayLike, n: int) -> Array:
     if np.count_nonzero(weight) < 2:
         raise ValueError("sample_weight must be above zero for at least two rows.")
     return weight
+
+
+def group_labels(value: ArrayLike, n: int) -> NDArray[Any]:
+    labels = np.asarray(value)
+    if labels.shape not in [(n,), (n, 1)]:
+        raise ValueError(f"groups must hold one label for each of the {n} rows, but its shape is {labels.shape}.")
+    try:
+        missing = (np.sort(labels.ravel()) != np.sort(labels.ravel())).any()
+    except TypeError:
+        missing = True
+    if missing:
+        raise ValueError(
+            "groups has missing labels, or mixes text and numbers. Give every row a label of one type; "
+            "a row that belongs with no other gets a label of its own."
+        )
+    return labels.ravel()
 
 
 def regression_data(X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:

@@ -86,7 +86,7 @@ def summarize_site(X: ArrayLike, y: ArrayLike, features: Iterable[int]) -> SiteS
     if not spectrum.z.any():
         return plain
     values, rank, grid = spectrum.values, len(spectrum.values), likelihood.models(spectrum)
-    probability, trusted = grid.probability, grid.kept * spectrum.z**2 / values
+    probability, trusted = likelihood.probability(spectrum, grid), grid.kept * spectrum.z**2 / values
     below = np.cumsum(probability) - probability / 2
     (error,), _ = member_errors(spectrum, np.array([spectrum.columns]), np.array([spectrum.rows]), np.zeros(1))
     share = rank / spectrum.rows if spectrum.spare else 1 - np.mean(1 / values) ** 2 / np.mean(values**-2.0)

@@ -3,12 +3,14 @@
 import numpy as np
 
 
-def refit(X, y, candidate, intercept=False, weight=None, without=None):
-    """One candidate by `lstsq`, as (coefficients, intercept). Leaving a row out keeps the total penalty."""
+def refit(X, y, candidate, intercept=False, weight=None, without=()):
+    """One candidate by `lstsq`, as (coefficients, intercept). Leaving rows out keeps the total penalty."""
     rows = np.arange(len(y)) if candidate.samples is None else candidate.samples
     weight = np.ones(len(y)) if weight is None else weight
     penalty = candidate.ridge * weight[rows].sum()
-    rows = rows[rows != without]
+    rows = rows[~np.isin(rows, without)]
+    if not len(rows):
+        return np.zeros(X.shape[1]), np.average(y, weights=weight) * intercept
     Z, target, root = X[np.ix_(rows, candidate.features)], y[rows], np.sqrt(weight[rows])
     z_mean = np.average(Z, axis=0, weights=root**2) * intercept if Z.size else np.zeros(0)
     y_mean = np.average(target, weights=root**2) * intercept

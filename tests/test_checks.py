@@ -47,3 +47,22 @@ CASES = [
 def test_the_error_names_the_argument(message, call):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda X, y, sets: ma.ModelAveragingRegressor(sets).fit(X, y).coef_,
+        lambda X, y, sets: ma.estimate_snr(X, y, sets).shared_signal,
+        ma.fit_candidates,
+        ma.jackknife_criterion,
+        ma.plugin_criterion,
+    ],
+)
+def test_integer_labels_are_never_taken_as_positions(call):
+    pd = pytest.importorskip("pandas")
+    X, y = ma.draw_data(400, np.full(6, 0.3), 1.0, random_state=0)
+    labelled = pd.DataFrame(X, columns=range(1, 7))
+    with pytest.raises(ValueError, match="also labels of X's columns"):
+        call(labelled, y, [[1, 2]])
+    assert call(labelled.rename(columns=str), y, [["1", "2"]]) == pytest.approx(call(pd.DataFrame(X), y, [[0, 1]]))

@@ -1,6 +1,6 @@
 """``candidates="auto"``: fits of four kinds, made afresh in every fold and weighed on the held-out rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from modavg.averaging.folds import Family, Fold, TallFold, WideFold
 from modavg.checks import Array, Index
 from modavg.linalg.design import Design, Moments, NormalEquations
 from modavg.linalg.gram import kernel, row_chunks
+from modavg.rows.splits import Splits
 from modavg.weights import optimal_weights
 
 KINDS = ["ridge", "screened ridge", "reweighted ridge", "forward"]
@@ -85,7 +86,7 @@ def _forward(fold: Fold, priority: Array, pilot: Array) -> Family:
         ranked = [np.argpartition(-np.abs(score) * priority, FORWARD_SHORTLIST) for score in (fold.moments.Xty, pilot)]
         columns = np.unique(np.array(ranked)[:, :FORWARD_SHORTLIST])
     (left, gram_row), moment, priority = fold.products(columns), fold.moments.Xty[columns], priority[columns]
-    steps = min(FORWARD_SIZES[-1], len(columns), len(fold.train) // 2)
+    steps = min(FORWARD_SIZES[-1], len(columns), int(fold.worth) // 2)
     R, effects, chosen = np.zeros((steps, len(columns))), np.zeros(steps), []
     for k in range(steps):  # A pivoted Cholesky factorisation, which needs only the chosen rows of the Gram matrix.
         gain = moment * moment * priority / np.maximum(left, 1e-9) * (left > 1e-9)
@@ -123,13 +124,18 @@ def _expected_error(H: Array, weights: Array, rows: float) -> float:
     return float(of_mean * np.exp(-max(evidence - 100 / evidence, 0) / rows))
 
 
-def fit_stack(design: Design, splits: Sequence[tuple[Index, Index]], n_jobs: int | None) -> Stack:
-    """Fit, weigh and average the automatic candidates. This overwrites `design.X`."""
+def fit_stack(design: Design, splits: Splits, share: float, shuffled: bool, n_jobs: int | None) -> Stack:
+    """Fit, weigh and average the automatic candidates. This overwrites `design.X`.
+
+    The rows are worth `share` times as many independent ones. `shuffled` says that the splits are random folds.
+    """
     columns, (n, p) = _standardise(design), design.X.shape
     if p > n:
-        make: Callable[[Index, Index], Fold] = partial(WideFold, design, columns.scale, kernel(design.X, columns.scale))
+        make: Callable[[Index, Index], Fold] = partial(
+            WideFold, design, columns.scale, kernel(design.X, columns.scale), share=share
+        )
     else:
-        make = partial(TallFold, NormalEquations(design, [(len(train), p) for train, _ in splits]))
+        make = partial(TallFold, NormalEquations(design, [(len(train), p) for train, _ in splits]), share=share)
 
     def fit_fold(split: tuple[Index, Index]) -> tuple[list[Family], Array, Moments]:
         families = _families(fold := make(*split), columns)
@@ -137,10 +143,14 @@ def fit_stack(design: Design, splits: Sequence[tuple[Index, Index]], n_jobs: int
 
     fitted, errors, centres = zip(*limits.map_in_threads(fit_fold, splits, n_jobs, n * p * min(n, p)), strict=True)
     H, rows = np.sum(errors, axis=0), np.concatenate([test for _, test in splits])
-    count, mass = len(np.unique(rows)) * design.effective_rows / n, design.weight[rows].sum()
+    count, mass = len(np.unique(rows)) * design.effective_rows * share / n, design.weight[rows].sum()
     weights = _weigh(H, count)
     parts = np.split(weights, np.cumsum([len(family.sizes) for family in fitted[0]])[:-1])
-    # The mean of the folds' models, rather than a refit, also averages over which columns were selected.
+    # The mean of random folds' models also averages over which columns were selected. Other splits can hide a whole
+    # period or kind of row from most folds, so they only choose the weights of a fit to all the rows.
+    if not shuffled:
+        whole = make(np.arange(n), np.arange(0))
+        fitted, centres = (_families(whole, columns),), (whole.moments,)
     coefs = [sum((f.combine(w) for f, w in zip(fold, parts, strict=True) if w.any()), np.zeros(p)) for fold in fitted]
     offset = np.mean([centre.y_mean - centre.x_mean @ coef for centre, coef in zip(centres, coefs, strict=True)])
     sizes = [np.mean([family.sizes for family in families], axis=0) for families in zip(*fitted, strict=True)]

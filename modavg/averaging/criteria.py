@@ -6,16 +6,17 @@ evaluates a user's criterion it leaves its fits here, and ours pick them up if t
 
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from modavg import checks
 from modavg.averaging.fitted import FittedCandidates
-from modavg.candidates import Candidate, check_candidates, check_sizes
+from modavg.candidates import Candidate, check_candidates, check_sizes, column_labels
 from modavg.checks import Array
 from modavg.linalg.design import is_centred, prepare
-from modavg.linalg.fits import solve
+from modavg.rows.structure import find_rows
 
 Criterion = Callable[[Array, Array, list[Candidate], Array], ArrayLike]
 
@@ -36,18 +37,15 @@ def evaluate(criterion: Criterion, fitted: FittedCandidates) -> ArrayLike:
 
 
 def _fitted(X: ArrayLike, y: ArrayLike, candidates: Sequence[Candidate]) -> FittedCandidates:
+    labels = column_labels(X)
     X, y = checks.regression_data(X, y)
-    candidates = check_candidates(candidates, *X.shape)
+    candidates = check_candidates(candidates, len(y), X.shape[1], labels)
     check_sizes(candidates, len(y))
     known = _being_weighed.get()
     if known is not None and np.array_equal(y, known.design.y) and np.array_equal(X, known.design.X):
-        if candidates == known.candidates:
-            return known
-        design = known.design
-    else:
-        # In centred data the other rows add up to a row that is left out. Only a fit with an intercept is not fooled.
-        design = prepare(X, y, intercept=is_centred(X, y))
-    return FittedCandidates(design, candidates, solve(design, candidates, loo=True))
+        return known if candidates == known.candidates else replace(known, candidates=candidates)
+    # In centred data the other rows add up to a row that is left out. Only a fit with an intercept is not fooled.
+    return FittedCandidates(prepare(X, y, intercept=is_centred(X, y)), candidates, find_rows(X, y))
 
 
 def posterior_criterion(
@@ -63,8 +61,8 @@ def posterior_criterion(
     ----------
     X, y, candidates
         Inside a function that is passed as `weights`, hand on what it received: the estimator's own fits are then
-        used, with its intercept and row weights. Other data is fitted as in :func:`fit_candidates`, but with an
-        intercept if it is centred.
+        used, with its intercept, row weights and groups. Other data is fitted as in :func:`fit_candidates`, but with
+        an intercept if it is centred, and is searched for repeated samples and a series.
     coefs : array, optional
         Unused; every criterion takes these four arguments.
 
@@ -82,8 +80,9 @@ def jackknife_criterion(
 ) -> Array:
     r"""Hansen and Racine's :math:`\hat H = E^\top E / n`, where :math:`E` holds leave-one-out residuals.
 
-    The residuals are exact without refitting, also for wide candidates and row subsets. The paper lists
-    the rule in Section 1.3; see :doc:`/chapters/weights`. The arguments are those of :func:`posterior_criterion`.
+    The residuals are exact without refitting, also for wide candidates and row subsets. Rows that belong
+    together are left out together. The paper lists the rule in Section 1.3; see :doc:`/chapters/weights`.
+    The arguments are those of :func:`posterior_criterion`.
 
     Examples
     --------

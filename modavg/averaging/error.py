@@ -31,13 +31,15 @@ def by_leave_one_out(fitted: FittedCandidates, weights: Array) -> float:
 
 
 def _by_corrected_leave_one_out(fitted: FittedCandidates, weights: Array) -> float:
-    return corrected_error(fitted.jackknife, weights, fitted.jackknife_weights, fitted.design.effective_rows)
+    rows = fitted.design.effective_rows * fitted.rows.share
+    return corrected_error(fitted.jackknife, weights, fitted.jackknife_weights, rows)
 
 
 def by_posterior(fitted: FittedCandidates, weights: Array) -> float:
     """The error of the posterior mean plus the average's squared distance from it, where that can be trusted."""
     even_rows = fitted.design.effective_rows > LEAST_EFFECTIVE_ROWS * len(fitted.design.y)
-    if even_rows and fitted.shrinkage > LEAST_SHRINKAGE:
+    independent = fitted.suits_posterior and fitted.rows.nearly_independent
+    if even_rows and independent and fitted.shrinkage > LEAST_SHRINKAGE:
         return float(fitted.posterior.error + weights @ fitted.distances @ weights)
     return _by_corrected_leave_one_out(fitted, weights)
 

@@ -8,7 +8,10 @@ import numpy as np
 from modavg.candidates import Candidate
 from modavg.checks import Array
 from modavg.linalg.design import Design
-from modavg.linalg.fits import Fits
+from modavg.linalg.fits import Fits, solve
+from modavg.linalg.holdouts import of_splits
+from modavg.rows.splits import Splits, holdouts
+from modavg.rows.structure import Rows
 from modavg.signal.correlation import covariance_shrinkage
 from modavg.signal.posterior import Posterior, fit_posterior
 from modavg.weights import optimal_weights
@@ -16,15 +19,33 @@ from modavg.weights import optimal_weights
 
 @dataclass
 class FittedCandidates:
-    """What every rule and the error estimate read. Each part is computed once, when it is first needed."""
+    """What every rule and the error estimate read. Each part is computed once, when it is first needed.
+
+    `splits` replace the least that `rows` allows to be held out. Unless `holds_out`, only the coefficients are found.
+    """
 
     design: Design
     candidates: list[Candidate]
-    fits: Fits
+    rows: Rows
+    splits: Splits | None = None
+    holds_out: bool = True
+    n_jobs: int | None = 1
+
+    @cached_property
+    def fits(self) -> Fits:
+        if not self.holds_out:
+            return solve(self.design, self.candidates, None, self.n_jobs)
+        left_out = holdouts(self.rows) if self.splits is None else of_splits(len(self.design.y), self.splits)
+        return solve(self.design, self.candidates, left_out, self.n_jobs)
+
+    @property
+    def suits_posterior(self) -> bool:
+        """The posterior has no splits, and needs independent rows once each replicate counts once."""
+        return self.splits is None and not self.rows.gap and (self.rows.replicates or not self.rows.grouped)
 
     @cached_property
     def posterior(self) -> Posterior:
-        return fit_posterior(self.design, self.candidates)
+        return fit_posterior(self.design.subset(self.rows.distinct), self.candidates)
 
     @cached_property
     def shrinkage(self) -> float:
@@ -41,8 +62,8 @@ class FittedCandidates:
 
     @cached_property
     def jackknife(self) -> Array:
-        """Products of the leave-one-out residuals."""
-        return self.fits.loo.T @ self.fits.loo / len(self.fits.loo)
+        """Products of the held-out residuals."""
+        return self.fits.held_out.T @ self.fits.held_out / len(self.fits.held_out)
 
     @cached_property
     def jackknife_weights(self) -> Array:

@@ -34,11 +34,12 @@ class Family(NamedTuple):
 
 
 class Fold:
-    """Statistics of the `train` rows, centred on those rows."""
+    """Statistics of the `train` rows, centred on those rows. They are `worth` so many independent rows."""
 
-    def __init__(self, design: Design, train: Index, test: Index, moments: Moments) -> None:
+    def __init__(self, design: Design, train: Index, test: Index, moments: Moments, share: float) -> None:
         self.design, self.train, self.test, self.moments = design, train, test, moments
         self.p = design.X.shape[1]
+        self.worth = share * len(train)
 
     def _path(self, values: Array, z: Array) -> tuple[Array, Array, int]:
         """For each penalty: 1 / (eigenvalue + penalty) and the degrees of freedom; then which looks best."""
@@ -47,7 +48,7 @@ class Fold:
         dof = kept.sum(axis=1)
         rss = (1 - kept) ** 2 @ z**2 + max(self.moments.yty - z @ z, 0)
         # Counting each degree of freedom as 1.2 stops generalised cross-validation from choosing to interpolate.
-        spare = len(self.train) - self.design.has_intercept - 1.2 * dof
+        spare = self.worth - self.design.has_intercept - 1.2 * dof
         return inverse, dof, int((rss / np.maximum(spare, 1e-9) ** 2).argmin())
 
     def ridge_path(self, scale: Array) -> Family:
@@ -70,9 +71,9 @@ class Fold:
 
 
 class TallFold(Fold):
-    def __init__(self, equations: NormalEquations, train: Index, test: Index) -> None:
+    def __init__(self, equations: NormalEquations, train: Index, test: Index, share: float = 1) -> None:
         self.G, moments = equations.centred(train)
-        super().__init__(equations.design, train, test, moments)
+        super().__init__(equations.design, train, test, moments, share)
 
     def ridge_path(self, scale: Array) -> Family:
         active = np.flatnonzero(scale)
@@ -91,8 +92,10 @@ class TallFold(Fold):
 class WideFold(Fold):
     """`shared_kernel` is that of the columns times `shared_scale`, which every fold needs."""
 
-    def __init__(self, design: Design, shared_scale: Array, shared_kernel: Array, train: Index, test: Index) -> None:
-        super().__init__(design, train, test, design.moments(train))
+    def __init__(
+        self, design: Design, shared_scale: Array, shared_kernel: Array, train: Index, test: Index, share: float = 1
+    ) -> None:
+        super().__init__(design, train, test, design.moments(train), share)
         self.shared_scale, self.shared_kernel = shared_scale, shared_kernel
 
     def ridge_path(self, scale: Array) -> Family:

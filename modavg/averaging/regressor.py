@@ -1,6 +1,6 @@
 """The estimator that weighs candidates."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Literal, Self
 
 from numpy.typing import ArrayLike
@@ -10,12 +10,12 @@ from modavg.averaging.automatic import fit_stack
 from modavg.averaging.criteria import Criterion
 from modavg.averaging.fitted import FittedCandidates
 from modavg.averaging.rules import RULES, as_rule
-from modavg.averaging.splits import Folds, make_splits
-from modavg.base import LinearAverage
-from modavg.candidates import Candidate, Columns, check_candidates, check_sizes, without_rows
-from modavg.checks import Array, Seed
+from modavg.base import LinearAverage, Training
+from modavg.candidates import Candidate, Columns, check_candidates, check_sizes, column_labels, without_rows
+from modavg.checks import Seed
 from modavg.linalg.design import prepare
-from modavg.linalg.fits import solve
+from modavg.rows.splits import Folds, Splits, fold_count, folds, is_splitter, users_splits
+from modavg.rows.structure import RowKind, Rows
 
 
 class ModelAveragingRegressor(LinearAverage):
@@ -36,9 +36,13 @@ class ModelAveragingRegressor(LinearAverage):
         (:ref:`Corollary 2.2 <corollary-2-2>`), an array that sums to 1, or a function
         ``(X, y, candidates, coefs)`` whose matrix is minimised on the simplex; see :doc:`/chapters/weights`.
         The paper's rules assume uncorrelated columns of variance 1.
-    cv : int, splitter or iterable of splits
-        The folds of automatic candidates. A number means shuffled folds. For grouped or ordered rows, pass
-        a splitter or its splits.
+    cv : "auto", int, splitter or iterable of splits
+        How rows are held out. "auto" is ten folds for automatic candidates, and one row or group at a time for
+        given ones. A number of folds (None is 5) respects groups and series too. A splitter is followed as it is, and
+        replaces the search of `rows`. Whatever the splits, the model learns from every row.
+    rows : {"auto", "independent", "series"}
+        "auto" looks for repeated samples and for a series, unless `fit` is given `groups`; the other two overrule it.
+        See :doc:`/chapters/dependent`.
     estimate_error : bool or "auto"
         Whether to compute `prediction_error_`; "auto" does if the weights are learned.
     fit_intercept : bool
@@ -55,7 +59,11 @@ class ModelAveragingRegressor(LinearAverage):
     candidates_, weights_ : list and array
         What was averaged; automatic candidates have a `kind` and a `size`. See :meth:`candidate_table`.
     prediction_error_ : float
-        The estimated squared error on a new row, noise included.
+        The estimated squared error on a new row, noise included; with groups, on a row of a new group.
+    groups_ : array or None
+        The group of each row, found or declared, if any rows were kept together. A row of weight 0 has -1.
+    gap_ : int
+        If the rows were taken as a series, how many were left out on each side of a held-out block; otherwise 0.
 
     Examples
     --------
@@ -69,7 +77,8 @@ class ModelAveragingRegressor(LinearAverage):
         candidates: Literal["auto"] | Iterable[Candidate | Columns] = "auto",
         *,
         weights: str | ArrayLike | Criterion = "auto",
-        cv: Folds = 10,
+        cv: Folds = "auto",
+        rows: RowKind = "auto",
         estimate_error: bool | Literal["auto"] = "auto",
         fit_intercept: bool = True,
         random_state: Seed = None,
@@ -78,47 +87,70 @@ class ModelAveragingRegressor(LinearAverage):
         self.candidates = candidates
         self.weights = weights
         self.cv = cv
+        self.rows = rows
         self.estimate_error = estimate_error
         self.fit_intercept = fit_intercept
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit the candidates and weigh them. `sample_weight` weighs each row's squared error."""
-        automatic = isinstance(self.candidates, str) and self.candidates == "auto"
-        (self._fit_automatic if automatic else self._fit_given)(*self._read(X, y, sample_weight))
+    def __setattr__(self, name: str, value: object) -> None:
+        # A generator of splits could be neither cloned, pickled nor read twice.
+        super().__setattr__(name, list(value) if name == "cv" and isinstance(value, Iterator) else value)
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
+    ) -> Self:
+        """Fit the candidates and weigh them.
+
+        `sample_weight` weighs each row's squared error. Rows with the same label in `groups` are held out together.
+        """
+        data = self._read(X, y, sample_weight, groups)
+        if isinstance(self.candidates, str) and self.candidates == "auto":
+            self._fit_automatic(data)
+        else:
+            n, p = data.X.shape
+            self._fit_given(data, check_candidates(self.candidates, n, p, column_labels(X)))
         return self
 
-    def _fit_automatic(self, X: Array, y: Array, weight: Array | None) -> None:
+    def _split(self, data: Training, search: bool) -> tuple[Rows, Splits | None]:
+        """The rows' structure, and the splits if `cv` asks for any in particular."""
+        if is_splitter(self.cv):
+            return self._find_rows(data, search=False), users_splits(self.cv, data.X, data.y, data.groups, data.kept)
+        count, rows = fold_count(self.cv), self._find_rows(data, search)
+        return rows, None if count is None else folds(rows, count, self.random_state)
+
+    def _fit_automatic(self, data: Training) -> None:
         if not (isinstance(self.weights, str) and self.weights == "auto"):
             raise ValueError(
                 "candidates='auto' goes with weights='auto' only. To choose the weights, give a list of candidates."
             )
-        limits.check_gram_size(*X.shape)
-        splits = make_splits(self.cv, y, weight, self.random_state)
+        limits.check_gram_size(*data.X.shape)
         wants_error = self._wants_error(learned=True)
-        with limits.blas_threads(X.size * min(X.shape)):
-            design = prepare(X, y, self.fit_intercept, weight)
-            stack = fit_stack(design, splits, self.n_jobs)
+        with limits.blas_threads(data.X.size * min(data.X.shape)):
+            rows, splits = self._split(data, search=True)
+            design = prepare(data.X, data.y, self.fit_intercept, data.weight)
+            shuffled = not is_splitter(self.cv) and not rows.gap
+            splits = splits or folds(rows, random_state=self.random_state)
+            stack = fit_stack(design, splits, rows.share, shuffled, self.n_jobs)
         self.candidate_errors_ = stack.errors
         if wants_error:
             self.prediction_error_ = stack.prediction_error
         self._store(design, stack.members, stack.weights, stack.coef, stack.offset)
 
-    def _fit_given(self, X: Array, y: Array, weight: Array | None) -> None:
-        given = check_candidates(self.candidates, len(y), X.shape[1], getattr(self, "feature_names_in_", None))
-        check_sizes(given, len(y))
+    def _fit_given(self, data: Training, given: list[Candidate]) -> None:
+        check_sizes(given, len(data.y))
         rule = as_rule(self.weights, len(given))
         wants_error = self._wants_error(rule.learned)
+        holds_out = rule.learned or wants_error
         if rule is RULES["auto"]:
-            limits.check_gram_size(*X.shape)
-        candidates = without_rows(given, weight)
-        with limits.blas_threads(X.size * min(X.shape)):
-            design = prepare(X, y, self.fit_intercept, weight)
-            fits = solve(design, candidates, loo=rule.learned or wants_error, n_jobs=self.n_jobs)
-            fitted = FittedCandidates(design, candidates, fits)
+            limits.check_gram_size(*data.X.shape)
+        candidates = without_rows(given, data.weight)
+        with limits.blas_threads(data.X.size * min(data.X.shape)):
+            rows, splits = self._split(data, search=holds_out)
+            design = prepare(data.X, data.y, self.fit_intercept, data.weight)
+            fitted = FittedCandidates(design, candidates, rows, splits, holds_out, self.n_jobs)
             weights = rule.weights(fitted)
             if wants_error:
                 self.candidate_errors_ = fitted.jackknife.diagonal().copy()
                 self.prediction_error_ = rule.error(fitted, weights)
-            self._store(design, given, weights, weights @ fits.coefs, weights @ fits.offsets)
+            self._store(design, given, weights, weights @ fitted.fits.coefs, weights @ fitted.fits.offsets)

@@ -29,6 +29,8 @@ class Rule(NamedTuple):
 
 
 def _auto(fitted: FittedCandidates) -> Array:
+    if not fitted.suits_posterior:
+        return fitted.jackknife_weights
     H = fitted.distances
     return optimal_weights(H + WEIGHT_PRICE * H.diagonal().min() * np.eye(len(H)))
 

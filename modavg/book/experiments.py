@@ -3,6 +3,7 @@
 Sizes are ratios to n, so that any n can be asked for. `run` holds the simulator's keyword arguments.
 """
 
+import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -159,7 +160,8 @@ def snr_draws(n: int, gamma: float, signal_var: float, noise_var: float, method:
     quarter = [ma.Candidate(range(p // 4))]
 
     def estimates(X: Array, y: Array, rng: np.random.Generator) -> Array:
-        found = ma.estimate_snr(X, y, quarter, method=method)
+        with warnings.catch_warnings(action="ignore"):  # A negative variance is part of what is measured.
+            found = ma.estimate_snr(X, y, quarter, method=method)
         return np.append([found.signal_var, found.noise_var], np.asarray(found.shared_signal))
 
     draws = ma.simulate_statistic(estimates, n, spread(signal_var, p, p), noise_var, **run)

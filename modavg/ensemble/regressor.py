@@ -10,10 +10,12 @@ from modavg import checks, limits
 from modavg.base import LinearAverage
 from modavg.candidates import random_candidates
 from modavg.checks import Array, Seed
+from modavg.ensemble.trials import extrapolated, try_fractions
 from modavg.ensemble.tuning import tune_fractions
 from modavg.linalg.design import prepare
 from modavg.linalg.fits import solve
-from modavg.theory.ensemble import average_of
+from modavg.rows.splits import holdouts
+from modavg.rows.structure import RowKind
 
 
 def _given(name: str, fraction: float | Literal["auto"]) -> float | None:
@@ -37,6 +39,9 @@ class RandomEnsembleRegressor(LinearAverage):
         :math:`\alpha` and :math:`\eta`, in (0, 1]. "auto" minimises the predicted error of `n_estimators` members.
     ridge : float
         Each member's penalty, as in :class:`Candidate`.
+    rows : {"auto", "independent", "series"}
+        "auto" looks for repeated samples and for a series, unless `fit` is given `groups`; the other two overrule it.
+        See :doc:`/chapters/dependent`.
     estimate_error : bool or "auto"
         Whether to compute `prediction_error_`; "auto" does if a fraction is "auto".
     fit_intercept : bool
@@ -55,7 +60,11 @@ class RandomEnsembleRegressor(LinearAverage):
     feature_fraction_, sample_fraction_ : float
         The fractions used.
     prediction_error_ : float
-        The squared error on a new row, noise included, by exact leave-one-out.
+        The squared error on a new row, noise included, by exactly leaving out each row, group or block.
+    groups_ : array or None
+        The group of each row, found or declared, if any rows were kept together. A row of weight 0 has -1.
+    gap_ : int
+        If the rows were taken as a series, how many were left out on each side of a held-out block; otherwise 0.
 
     Examples
     --------
@@ -72,6 +81,7 @@ class RandomEnsembleRegressor(LinearAverage):
         feature_fraction: float | Literal["auto"] = "auto",
         sample_fraction: float | Literal["auto"] = "auto",
         ridge: float = 0.0,
+        rows: RowKind = "auto",
         estimate_error: bool | Literal["auto"] = "auto",
         fit_intercept: bool = True,
         random_state: Seed = None,
@@ -81,30 +91,41 @@ class RandomEnsembleRegressor(LinearAverage):
         self.feature_fraction = feature_fraction
         self.sample_fraction = sample_fraction
         self.ridge = ridge
+        self.rows = rows
         self.estimate_error = estimate_error
         self.fit_intercept = fit_intercept
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Draw the members and fit them. `sample_weight` weighs each row's squared error."""
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
+    ) -> Self:
+        """Draw the members and fit them.
+
+        `sample_weight` weighs each row's squared error. Rows with the same label in `groups` are held out together.
+        """
         m, ridge = checks.count("n_estimators", self.n_estimators), float(checks.nonnegative("ridge", self.ridge, 0))
         limits.check_candidate_count("n_estimators", m)
         alpha, eta = _given("feature_fraction", self.feature_fraction), _given("sample_fraction", self.sample_fraction)
-        wants_error = self._wants_error(learned=alpha is None or eta is None)
-        X, y, weight = self._read(X, y, sample_weight)
-        limits.check_gram_size(
-            *(X.shape if alpha is None or eta is None else (round(eta * len(y)), round(alpha * X.shape[1])))
-        )
-        with limits.blas_threads(X.size * min(X.shape)):
-            design = prepare(X, y, self.fit_intercept, weight)
+        tunes = alpha is None or eta is None
+        wants_error = self._wants_error(learned=tunes)
+        data = self._read(X, y, sample_weight, groups)
+        n, p = data.X.shape
+        limits.check_gram_size(*((n, p) if alpha is None or eta is None else (round(eta * n), round(alpha * p))))
+        with limits.blas_threads(n * p * min(n, p)):
+            rows = self._find_rows(data, search=tunes or wants_error)
+            design = prepare(data.X, data.y, self.fit_intercept, data.weight)
+            rng = checks.generator(self.random_state)
             if alpha is None or eta is None:
-                alpha, eta = tune_fractions(design, m, alpha, eta, ridge)
-            members = random_candidates(len(design.y), X.shape[1], m, alpha, eta, self.random_state, ridge=ridge)
-            fits = solve(design, members, loo=wants_error, n_jobs=self.n_jobs)
+                if rows.nearly_independent:
+                    alpha, eta = tune_fractions(design.subset(rows.distinct), m, alpha, eta, ridge)
+                else:
+                    alpha, eta = try_fractions(design, rows, m, alpha, eta, ridge, rng)
+            members = random_candidates(len(design.y), p, m, alpha, eta, rng, ridge=ridge)
+            fits = solve(design, members, holdouts(rows) if wants_error else None, self.n_jobs)
             if wants_error:
-                self.candidate_errors_ = np.einsum("ij,ij->j", fits.loo, fits.loo) / len(design.y)
-                self.prediction_error_ = float(np.mean(fits.loo.mean(axis=1) ** 2))
+                self.candidate_errors_ = np.einsum("ij,ij->j", fits.held_out, fits.held_out) / len(fits.held_out)
+                self.prediction_error_ = float(np.mean(fits.held_out.mean(axis=1) ** 2))
             self.feature_fraction_, self.sample_fraction_ = alpha, eta
             self._store(design, members, np.full(m, 1 / m), fits.coefs.mean(axis=0), fits.offsets.mean())
         return self
@@ -120,4 +141,4 @@ class RandomEnsembleRegressor(LinearAverage):
             raise ValueError(
                 "The error of other sizes is found from pairs of members. Fit with n_estimators of 2 or more."
             )
-        return average_of(n_estimators, alone, np.maximum((m * self.prediction_error_ - alone) / (m - 1), 0))
+        return extrapolated(n_estimators, m, alone, self.prediction_error_)

@@ -24,7 +24,7 @@ UNEVEN_UNITS = 0.2
 def _expected_squares(spectrum: Spectrum) -> tuple[Array, float]:
     """What fresh noise would give for z squared, and for each spare direction. The observed values are too erratic."""
     grid = likelihood.models(spectrum)
-    probability = grid.probability
+    probability = likelihood.probability(spectrum, grid)
     noise = float(probability @ grid.noise)
     return probability @ grid.kept**2 * spectrum.z**2 + (probability * grid.noise) @ grid.kept + noise, noise
 

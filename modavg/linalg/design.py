@@ -95,6 +95,13 @@ class Design:
         """The intercept, on the user's data, of a fit to this."""
         return float(self.y_mean + offset - self.x_mean @ coef)
 
+    def subset(self, rows: Index) -> "Design":
+        """These rows, in order and centred afresh."""
+        if len(rows) == len(self.y):
+            return self
+        root = np.sqrt(self.weight[rows])
+        return prepare(self.X[rows] / root[:, None], self.y[rows] / root, self.has_intercept, self.weight[rows])
+
     def block(self, rows: Index | None, columns: Index | None) -> Array:
         """Part of X. None takes all."""
         part = block(self._table, rows, columns)

@@ -9,20 +9,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from modavg import checks, limits
-from modavg.candidates import Candidate, check_candidates, check_sizes
+from modavg.candidates import Candidate, check_candidates, check_sizes, column_labels
 from modavg.checks import Array, Index
 from modavg.linalg.design import Design, NormalEquations, prepare
 from modavg.linalg.gram import SharedGram, gram
+from modavg.linalg.holdouts import Holdouts
 from modavg.linalg.least_squares import Solution, solve_svd, solve_tall, solve_wide
 
 
 @dataclass
 class Fits:
-    """One row of `coefs`, one offset, one column of `loo` and one `dof` for each candidate."""
+    """One row of `coefs`, one offset, one column of `held_out` residuals and one `dof` for each candidate.
+
+    The residuals are weighted so that their mean square is the weighted mean squared error.
+    """
 
     coefs: Array
     offsets: Array
-    loo: Array
+    held_out: Array
     dof: Array
 
 
@@ -70,25 +74,30 @@ def _chains(design: Design, candidates: Sequence[Candidate]) -> list[_Chain]:
 _Solved = tuple[_Chain, Index, Solution]
 
 
-def _tall_chain(equations: NormalEquations, chain: _Chain, sizes: Index, loo: bool) -> Iterator[_Solved]:
+def _tall_chain(
+    equations: NormalEquations, chain: _Chain, sizes: Index, holdouts: Holdouts | None
+) -> Iterator[_Solved]:
     columns = chain.columns[: sizes[-1]]
-    if (solution := solve_tall(equations, chain.rows, columns, sizes, chain.penalty, loo)) is not None:
+    if (solution := solve_tall(equations, chain.rows, columns, sizes, chain.penalty, holdouts)) is not None:
         yield chain, sizes, solution
     elif len(sizes) == 1:
-        yield chain, sizes, solve_svd(equations.design, chain.rows, columns, chain.penalty)
+        yield chain, sizes, solve_svd(equations.design, chain.rows, columns, chain.penalty, holdouts)
     else:
         for half in np.array_split(sizes, 2):
-            yield from _tall_chain(equations, chain, half, loo)
+            yield from _tall_chain(equations, chain, half, holdouts)
 
 
-def _wide_chain(design: Design, kernels: SharedGram, chain: _Chain, sizes: Index, loo: bool) -> Iterator[_Solved]:
+def _wide_chain(
+    design: Design, kernels: SharedGram, chain: _Chain, sizes: Index, holdouts: Holdouts | None
+) -> Iterator[_Solved]:
     K, size = kernels(chain.columns[: sizes[0]], chain.rows)
     for k, stop in enumerate(sizes):
         if k:
             K += (more := gram(design.X.T, chain.columns[sizes[k - 1] : stop], chain.rows))
             size = size + more.diagonal()
-        solution = solve_wide(design, K if stop == sizes[-1] else K.copy(), size, chain.rows, chain.penalty, loo)
-        yield chain, sizes[k : k + 1], solution or solve_svd(design, chain.rows, chain.columns[:stop], chain.penalty)
+        fit = chain.rows, chain.columns[:stop], chain.penalty, holdouts
+        solution = solve_wide(design, K if stop == sizes[-1] else K.copy(), size, *fit)
+        yield chain, sizes[k : k + 1], solution or solve_svd(design, *fit)
 
 
 def _to_primal(design: Design, solved: list[_Solved]) -> Iterator[_Solved]:
@@ -105,7 +114,7 @@ def _to_primal(design: Design, solved: list[_Solved]) -> Iterator[_Solved]:
             yield chain, sizes, solution._replace(values=coef[chain.columns[: sizes[0]], None])
 
 
-def _solve_chains(design: Design, chains: list[_Chain], loo: bool, n_jobs: int | None) -> list[_Solved]:
+def _solve_chains(design: Design, chains: list[_Chain], holdouts: Holdouts | None, n_jobs: int | None) -> list[_Solved]:
     shapes = [(len(design.y if c.rows is None else c.rows), len(c.columns)) for c in chains]
     tall = [(rows, k) for c, (rows, k) in zip(chains, shapes, strict=True) if not c.wide]
     wide = [(min(c.members), rows) for c, (rows, _) in zip(chains, shapes, strict=True) if c.wide]
@@ -115,31 +124,37 @@ def _solve_chains(design: Design, chains: list[_Chain], loo: bool, n_jobs: int |
     def solve_chain(chain: _Chain) -> list[_Solved]:
         sizes = np.array(list(chain.members))
         if chain.wide:
-            return list(_wide_chain(design, kernels, chain, sizes, loo))
-        return list(_tall_chain(equations, chain, sizes, loo))
+            return list(_wide_chain(design, kernels, chain, sizes, holdouts))
+        return list(_tall_chain(equations, chain, sizes, holdouts))
 
     results = limits.map_in_threads(solve_chain, chains, n_jobs, max(rows * k * min(rows, k) for rows, k in shapes))
     with limits.blas_threads(design.X.size * len(wide)):
         return list(_to_primal(design, [item for result in results for item in result]))
 
 
-def solve(design: Design, candidates: Sequence[Candidate], loo: bool = False, n_jobs: int | None = 1) -> Fits:
-    """Fit checked candidates; with `loo`, also find leave-one-out residuals and degrees of freedom."""
-    (n, p), m = design.X.shape, len(candidates)
-    fits = Fits(np.zeros((m, p)), np.zeros(m), np.empty((n, m * loo), order="F"), np.zeros(m * loo))
-    placed = []
-    for chain, sizes, solution in _solve_chains(design, _chains(design, candidates), loo, n_jobs):
+def solve(
+    design: Design, candidates: Sequence[Candidate], holdouts: Holdouts | None = None, n_jobs: int | None = 1
+) -> Fits:
+    """Fit checked candidates; with `holdouts`, also find held-out residuals and degrees of freedom."""
+    m = len(candidates)
+    coefs, offsets, dof, residuals = np.zeros((m, design.X.shape[1])), np.zeros(m), np.zeros(m), {}
+    for chain, sizes, solution in _solve_chains(design, _chains(design, candidates), holdouts, n_jobs):
         for k, size in enumerate(sizes.tolist()):
             for i in chain.members[size]:
-                fits.coefs[i, chain.columns[:size]], fits.offsets[i] = solution.values[:size, k], solution.offset[k]
-                if loo and solution.loo is not None and solution.dof is not None:
-                    fits.dof[i] = solution.dof[k]
-                    placed.append((chain.rows, i, solution.loo[:, k]))
-    if any(rows is not None for rows, *_ in placed):
-        fits.loo = design.residuals(fits.coefs, fits.offsets)  # A row that a candidate never saw is already left out.
-    for rows, i, residuals in placed:
-        fits.loo[slice(None) if rows is None else rows, i] = residuals
-    return fits
+                coefs[i, chain.columns[:size]], offsets[i] = solution.values[:size, k], solution.offset[k]
+                if solution.held_out is not None and solution.dof is not None:
+                    residuals[i], dof[i] = solution.held_out[:, k], solution.dof[k]
+    if holdouts is None:
+        return Fits(coefs, offsets, np.empty((0, m)), dof)
+    if holdouts.batches or all(c.samples is None for c in candidates):
+        held_out = np.array([residuals[i] for i in range(m)]).T
+    else:
+        held_out = design.residuals(coefs, offsets)  # A row that a candidate never saw is already left out.
+        for i, c in enumerate(candidates):
+            held_out[slice(None) if c.samples is None else c.samples, i] = residuals[i]
+    if holdouts.batches:
+        held_out /= np.sqrt(design.weight[holdouts.rows].mean())
+    return Fits(coefs, offsets, held_out, dof)
 
 
 def fit_candidates(X: ArrayLike, y: ArrayLike, candidates: Sequence[Candidate]) -> Array:
@@ -167,6 +182,7 @@ def fit_candidates(X: ArrayLike, y: ArrayLike, candidates: Sequence[Candidate]) 
     array([[2., 0.],
            [1., 1.]])
     """
+    labels = column_labels(X)
     X, y = checks.regression_data(X, y)
-    check_sizes(candidates := check_candidates(candidates, *X.shape), len(y))
+    check_sizes(candidates := check_candidates(candidates, len(y), X.shape[1], labels), len(y))
     return solve(prepare(X, y), candidates).coefs

@@ -1,9 +1,10 @@
 """Three ways to one least-squares fit: Gram matrix (tall), kernel (wide) and SVD (ill-conditioned).
 
-With `loo`, each also gives the exact leave-one-out residuals on the fit's own rows, for a fixed
-total penalty, and the fit's degrees of freedom.
+With `holdouts`, each also gives the fit's degrees of freedom and its exact held-out residuals, for a fixed total
+penalty. If each row is left out alone, those are for the fit's own rows only.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +13,11 @@ from scipy.linalg.blas import dsyr, dtrmm
 from scipy.linalg.lapack import dpotrs, dtrtri, dtrtrs
 
 from modavg.checks import Array, Index
+from modavg.linalg import holdouts as held
 from modavg.linalg.design import Design, NormalEquations
 from modavg.linalg.gram import cholesky, diagonal, row_chunks
+from modavg.linalg.holdouts import MIN_SLACK, Holdouts, Smoother, spread
 from modavg.linalg.spectrum import rank_cutoff
-
-# A row with less than this of 1 - leverage is interpolated, and e / (1 - leverage) is 0 / 0.
-MIN_SLACK = 1e-9
 
 
 class Solution(NamedTuple):
@@ -25,13 +25,22 @@ class Solution(NamedTuple):
 
     values: Array
     offset: Array
-    loo: Array | None = None
+    held_out: Array | None = None
     dof: Array | None = None
     dual: bool = False
 
 
+def _seen(design: Design, rows: Index | None) -> Array:
+    return spread(np.ones(len(design.y if rows is None else rows)), rows, len(design.y))
+
+
 def solve_tall(
-    equations: NormalEquations, rows: Index | None, columns: Index, sizes: Index, penalty: float, loo: bool
+    equations: NormalEquations,
+    rows: Index | None,
+    columns: Index,
+    sizes: Index,
+    penalty: float,
+    holdouts: Holdouts | None,
 ) -> Solution | None:
     """Fit the first k of `columns` for each k of `sizes`, from one factor. None if ill-conditioned."""
     design = equations.design
@@ -47,10 +56,18 @@ def solve_tall(
     included = np.arange(len(L))[:, None] <= sizes
     effects = L[-1, :, None] * included
     coefs = dtrtrs(L, effects, lower=True, trans=1)[0][:-1]
-    if not loo:
+    if holdouts is None:
         return Solution(coefs[1:], coefs[0])
-    rows = np.arange(len(design.y)) if rows is None else rows
     inverse = dtrtri(L, lower=True)[0]
+    if holdouts.batches:
+        Q = dtrmm(1.0, inverse, design.bordered(None, columns).T, lower=True, overwrite_b=True).T
+        seen = _seen(design, rows)
+        try:
+            residuals = held.nested_residuals(holdouts, Q, seen, design.y[:, None] - Q @ effects, sizes + 1)
+        except np.linalg.LinAlgError:
+            return None
+        return Solution(coefs[1:], coefs[0], residuals, np.einsum("i,ij,ij->j", seen, Q, Q) @ included)
+    rows = np.arange(len(design.y)) if rows is None else rows
     residuals, slack = np.empty((2, len(rows), len(sizes)))
     for chunk in row_chunks(len(rows), len(L)):
         Q = dtrmm(1.0, inverse, design.bordered(rows[chunk], columns).T, lower=True, overwrite_b=True).T
@@ -61,7 +78,9 @@ def solve_tall(
     return Solution(coefs[1:], coefs[0], np.divide(residuals, slack, out=residuals), len(rows) - slack.sum(axis=0))
 
 
-def solve_wide(design: Design, K: Array, size: Array, rows: Index | None, penalty: float, loo: bool) -> Solution | None:
+def solve_wide(
+    design: Design, K: Array, size: Array, rows: Index | None, columns: Index, penalty: float, holdouts: Holdouts | None
+) -> Solution | None:
     """Fit from the kernel ``K = Z Z'``, which is overwritten. None if ill-conditioned."""
     sides = np.array([design.constant, design.y] if rows is None else [design.constant[rows], design.y[rows]])
     constant = sides[0]
@@ -75,15 +94,29 @@ def solve_wide(design: Design, K: Array, size: Array, rows: Index | None, penalt
     mass = constant @ of_constant if design.has_intercept else 1.0
     offset = constant @ dual / mass
     dual = dual - offset * of_constant
-    if not loo:
-        return Solution(dual[:, None], np.array([offset]), dual=True)
+    solution = Solution(dual[:, None], np.array([offset]), dual=True)
+    if holdouts is None:
+        return solution
     inverse = dtrtri(L, lower=True, overwrite_c=True)[0]
     precision = np.einsum("ij,ij->j", inverse, inverse) - of_constant**2 / mass
-    dof = len(dual) - penalty * precision.sum()
-    return Solution(dual[:, None], np.array([offset]), (dual / precision)[:, None], np.array([dof]), dual=True)
+    solution = solution._replace(dof=np.array([len(dual) - penalty * precision.sum()]))
+    if not holdouts.batches:
+        return solution._replace(held_out=(dual / precision)[:, None])
+    n, own = len(design.y), np.arange(len(dual)) if rows is None else rows
+    P = inverse.T @ inverse - np.outer(of_constant, of_constant / mass)
+    Z = design.block(None, columns)
+    left = np.column_stack([Z @ Z[own].T, design.constant])
+    right = spread(np.column_stack([P, of_constant / mass]), rows, n)
+    smoother = Smoother(left, right, design.y - left @ np.append(dual, offset), _seen(design, rows))
+    place = spread(np.arange(1.0, len(own) + 1), rows, n).astype(int) - 1
+    return solution._replace(
+        held_out=smoother.residuals(holdouts, design.y, partial(held.from_precision, P, dual, place))
+    )
 
 
-def solve_svd(design: Design, rows: Index | None, columns: Index, penalty: float) -> Solution:
+def solve_svd(
+    design: Design, rows: Index | None, columns: Index, penalty: float, holdouts: Holdouts | None
+) -> Solution:
     """Fit a block of any rank."""
     centring = design.centring(rows)
     raw_Z, raw_y = design.block(rows, columns), design.y if rows is None else design.y[rows]
@@ -98,14 +131,28 @@ def solve_svd(design: Design, rows: Index | None, columns: Index, penalty: float
     order = np.argsort(-np.abs(stacked).max(axis=1, initial=0))
     Q, R, pivots = qr(stacked[order], mode="economic", pivoting=True, check_finite=False)
     M = solve_triangular(R, U[:, pivots].T, trans="T", check_finite=False)
-    coef = (Q @ (M @ y))[np.argsort(order)[: len(columns)]]
+    to_coef = Q[np.argsort(order)[: len(columns)]]
+    coef = to_coef @ (M @ y)
     offset = centring.mean(raw_y) - centring.mean(raw_Z) @ coef
-    dual, precision = M.T @ (M @ y), np.einsum("ij,ij->j", M, M)
+    dual, precision, outside = M.T @ (M @ y), np.einsum("ij,ij->j", M, M), y - U @ (U.T @ y)
+    dof = rank + design.has_intercept - penalty * precision.sum()
+    if holdouts is not None and holdouts.batches:
+        on_all = partial(spread, rows=rows, n=len(design.y))
+        about_mean = design.block(None, columns) - np.outer(design.constant, centring.mean(raw_Z))
+        left = np.column_stack([about_mean @ to_coef, design.constant])
+        right = on_all(np.column_stack([M.T, centring.averager]))
+        smoother = Smoother(left, right, design.y - left @ (design.y @ right), _seen(design, rows))
+        basis = on_all(np.column_stack([U, np.sqrt(centring.leverage)]))
+        step = partial(
+            held.from_singular_vectors, basis, on_all(M.T), on_all(np.column_stack([outside, dual])), penalty
+        )
+        return Solution(
+            coef[:, None], np.array([offset]), smoother.residuals(holdouts, design.y, step), np.array([dof])
+        )
     slack = 1 - np.einsum("ij,ij->i", U, U) - centring.leverage
     free = slack > MIN_SLACK
-    numerator = np.where(free, y - U @ (U.T @ y) + penalty * dual, dual)
+    numerator = np.where(free, outside + penalty * dual, dual)
     denominator = np.where(free, slack + penalty * precision, precision)
     # A fit on a single row has nothing left when that row goes, and then predicts 0.
-    loo = np.divide(numerator, denominator, out=raw_y.copy(), where=denominator > 0)
-    dof = rank + design.has_intercept - penalty * precision.sum()
-    return Solution(coef[:, None], np.array([offset]), loo[:, None], np.array([dof]))
+    alone = np.divide(numerator, denominator, out=raw_y.copy(), where=denominator > 0)
+    return Solution(coef[:, None], np.array([offset]), alone[:, None], np.array([dof]))

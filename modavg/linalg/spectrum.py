@@ -5,12 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from modavg import limits
-from modavg.checks import EPS, Array
+from modavg.checks import EPS, Array, Index
 from modavg.linalg.design import Design, NormalEquations
 from modavg.linalg.gram import kernel
 
 # NumPy's matrix_rank allows EPS for each row. Our matrices are products of centred data, which add to the error.
 RANK_TOLERANCE = 10 * EPS
+# A min-norm fit takes a column that is this many times the usual size for free, and all but ignores one as much
+# smaller. Larger ratios change nothing for it, but would push the other directions below the rounding error.
+WIDEST_UNITS = 100
 
 
 def rank_cutoff(largest: float, side: int) -> float:
@@ -50,6 +53,9 @@ class Spectrum(NamedTuple):
     def total(self) -> float:
         return float(self.z @ self.z + self.rss)
 
+    def part(self, directions: Index) -> "Spectrum":
+        return self._replace(values=self.values[directions], vectors=self.vectors[:, directions], z=self.z[directions])
+
 
 def _through_kernel(design: Design, scale: Array | None) -> tuple[Array, Array, Array]:
     values, vectors = eigenpairs(design.X @ design.X.T if scale is None else kernel(design.X, scale))
@@ -64,19 +70,26 @@ def _through_gram(design: Design, scale: Array | None) -> tuple[Array, Array, Ar
     return values, vectors, (moments.Xty * scale) @ vectors / np.sqrt(values)
 
 
+def _bounded_scale(design: Design) -> Array | None:
+    """What brings the columns within `WIDEST_UNITS` of the median one; None if they are."""
+    varying = design.x_norm[design.x_norm > 0]
+    if not varying.size:
+        return None
+    bounded = design.x_norm.clip(*np.median(varying) * np.array([1 / WIDEST_UNITS, WIDEST_UNITS]))
+    return None if np.array_equal(bounded[design.x_norm > 0], varying) else bounded * design.unit_scale
+
+
 def decompose(design: Design, scale: Array | None = None) -> Spectrum:
-    """The spectrum of X, with its columns multiplied by `scale` if given."""
+    """The spectrum of X, with its columns multiplied by `scale`. By default they keep their units, unless extreme."""
     (n, p), total = design.X.shape, float(design.y @ design.y)
     limits.check_gram_size(n, p)
+    scale = _bounded_scale(design) if scale is None else scale
     values, vectors, z = (_through_kernel if p > n else _through_gram)(design, scale)
     excess = max(len(values) - design.free_rows, 0)
     values, vectors, z = values[excess:], vectors[:, excess:], z[excess:]
     spare, rss = design.free_rows - len(values), total - float(z @ z)
     if not spare or rss <= rank_cutoff(total, n):
         rss = 0.0
-        # An exact fit may only mean that rows repeat, not that y has no noise.
-        if spare and (p > n or len(np.unique(np.einsum("ij,j->i", design.X, np.cos(np.arange(p))))) <= len(values) + 1):
-            spare = 0
     return Spectrum(values, vectors, z, rss, spare, int((design.x_norm > 0).sum()))
 
 

@@ -1,11 +1,11 @@
 """How well one prior explains the data: the objective that `fit_posterior` climbs, and its derivatives.
 
 In the spectrum ``z = A b + noise``, so z is normal with the covariance ``C = A diag(variance) A' + noise I``.
-With s the signal's share of the variance of y, the objective is
+With s the signal's share of the variance in each direction, if the columns were alike, the objective is
 
     - (log det C + z' inv(C) z) / 2               the likelihood of z
     - (spare log(noise) + rss / noise) / 2        and of the directions that X cannot reach
-    + log(s (1 - s))                              a uniform prior on s
+    + log(mean(s (1 - s)))                        a uniform prior on s, in a direction picked at random
     - sum(precision departures**2) / 2            a normal prior on the traits' effects
 
 The chapter on weights derives the gradient, under "The posterior, step by step", with the same names.
@@ -51,7 +51,7 @@ class Evidence:
         of_z = np.log(self.whitener.diagonal()).sum() - spectrum.z @ self.dual / 2
         of_spare = -(spectrum.spare * prior.log_noise + spectrum.rss / self.noise) / 2
         of_effects = -(prior.precision @ prior.departures**2) / 2
-        return float(of_z + of_spare + log_prior(self.snr) + of_effects)
+        return float(of_z + of_spare + log_prior(spectrum, self.snr) + of_effects)
 
     @property
     def _log_snr_gradient(self) -> Array:
@@ -65,7 +65,7 @@ class Evidence:
         in_effects -= self.prior.precision * self.prior.departures
         in_noise = self.noise * (self.dual @ self.dual - self.inverse_trace) / 2
         in_noise += (spectrum.rss / self.noise - spectrum.spare) / 2
-        return np.append(in_effects, in_noise) + log_prior_slope(self.snr) * self._log_snr_gradient
+        return np.append(in_effects, in_noise) + log_prior_slope(spectrum, self.snr) * self._log_snr_gradient
 
     @cached_property
     def information(self) -> Array:

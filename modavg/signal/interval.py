@@ -5,7 +5,7 @@ from scipy.special import stdtrit
 
 from modavg.linalg.spectrum import Spectrum
 from modavg.signal.correlation import covariance_shrinkage
-from modavg.signal.likelihood import GRID_STEP, Models, models
+from modavg.signal.likelihood import GRID_STEP, Models, models, realised_snr
 
 # With correlated columns, beta may favour strong or weak directions. These are powers of the eigenvalue, from
 # "every direction holds the same signal" to its mirror image about 1; the ends are 2.5 deviations out.
@@ -21,25 +21,30 @@ def _leaning_models(spectrum: Spectrum) -> Models:
     powers = POWERS if covariance_shrinkage(spectrum) < UNCORRELATED else np.ones(1)
     grids = [models(spectrum, power=power) for power in powers]
     joined = Models(*map(np.concatenate, zip(*grids, strict=True)))
-    deviations = np.repeat((powers - 1) / POWER_DEVIATION, len(grids[0].snr))
+    deviations = np.repeat((powers - 1) / POWER_DEVIATION, [len(grid.snr) for grid in grids])
     return joined._replace(log_likelihood=joined.log_likelihood - deviations**2 / 2)
 
 
-def snr_interval(spectrum: Spectrum, estimate: float) -> tuple[float, float]:
-    """The SNRs that a likelihood-ratio test keeps, stretched to hold an `estimate` that another model made."""
+def snr_interval(spectrum: Spectrum, estimate: float, standing_out: float = 0) -> tuple[float, float]:
+    """The SNRs that a likelihood-ratio test keeps, stretched to hold an `estimate` that another model made.
+
+    `standing_out` is the squared length of y in further directions, which is all signal.
+    """
     grid, n = _leaning_models(spectrum), spectrum.rows
     quantile = stdtrit(n, 0.975)
     best = grid.log_likelihood.argmax()
     likely = grid.log_likelihood > grid.log_likelihood[best] - quantile**2 / 2
-    # Under each model, the posterior mean of the SNR that this beta has on these rows.
-    fitted = grid.kept**2 * spectrum.z**2 / grid.noise[:, None]
-    log_snr = np.log((fitted + grid.kept).sum(axis=1) / n)
+    log_snr = np.log(realised_snr(spectrum, grid) + standing_out / (n * grid.noise))
     reach = np.abs(np.quantile(log_snr[likely], [0, 1]) - log_snr[best])
     reach += GRID_STEP * len(spectrum.values) / n  # The true end lies between two points of the grid.
     # What would stay unknown even with the model known: beta itself, and the sampling of rows.
-    of_beta = (4 * fitted[best] + 2 * grid.kept[best]) @ grid.kept[best] / (n * np.exp(log_snr[best])) ** 2
+    fitted = grid.kept[best] ** 2 * spectrum.z**2 / grid.noise[best]
+    of_beta = (4 * fitted + 2 * grid.kept[best]) @ grid.kept[best] + 4 * standing_out / grid.noise[best]
+    of_beta /= (n * np.exp(log_snr[best])) ** 2
     below, above = np.sqrt(reach**2 + quantile**2 * (of_beta + ROW_SAMPLING / n))
-    low = 0.0 if grid.snr[likely].min() == grid.snr.min() else np.exp(log_snr[best] - below)
-    high = np.inf if grid.snr[likely].max() == grid.snr.max() else np.exp(log_snr[best] + above)
+    could_be_none = grid.snr[likely].min() == grid.snr.min() and not standing_out
+    low = 0.0 if could_be_none else np.exp(log_snr[best] - below)
+    ends_a_grid = np.diff(grid.snr, append=0) < 0
+    high = np.inf if (likely & ends_a_grid).any() else np.exp(log_snr[best] + above)
     margin = np.exp(quantile * np.sqrt(ROW_SAMPLING / n))
     return float(min(low, estimate / margin)), float(max(high, estimate * margin))

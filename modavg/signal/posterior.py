@@ -39,7 +39,7 @@ class Posterior(NamedTuple):
 def _start(spectrum: Spectrum, traits: Array) -> Prior:
     """From the most probable model on the grid of SNRs, which treats all columns alike."""
     grid = likelihood.models(spectrum)
-    best = grid.probability.argmax()
+    best = likelihood.probability(spectrum, grid).argmax()
     signal = grid.snr[best] * grid.noise[best]
     return first_prior(traits, signal * spectrum.rows / spectrum.values.sum(), grid.noise[best])
 
@@ -56,7 +56,9 @@ def _improved(evidence: Evidence) -> Prior:
     step = np.linalg.solve(evidence.curvature, evidence.gradient)
     length = max(np.abs(evidence.traits @ step[:-1]).max(), abs(step[-1]))
     prior = evidence.prior.moved(step / max(length / LONGEST_STEP, 1))
-    return prior._replace(outliers=_outliers(evidence, np.exp(evidence.traits @ prior.effects)))
+    # Correlated columns each claim the same signal at once, and next all disown it. Going half way stops that swing.
+    implied = _outliers(evidence, np.exp(evidence.traits @ prior.effects))
+    return prior._replace(outliers=(prior.outliers + implied) / 2)
 
 
 def _climb(spectrum: Spectrum, A: Array, traits: Array) -> Evidence:
@@ -87,10 +89,13 @@ def _error(evidence: Evidence) -> float:
     return float(spectrum.rows * rss / unused_rows**2 * (1 + OPTIMISM * fitted / spectrum.rows))
 
 
-def fit_posterior(design: Design, candidates: Sequence[Candidate] = ()) -> Posterior:
-    """Fit the prior by climbing the objective of `modavg.signal.evidence`, then condition on y."""
+def fit_posterior(design: Design, candidates: Sequence[Candidate] = (), spectrum: Spectrum | None = None) -> Posterior:
+    """Fit the prior by climbing the objective of `modavg.signal.evidence`, then condition on y.
+
+    `spectrum` is the part of the standardised data to use, by default all.
+    """
     scale = design.unit_scale
-    spectrum = decompose(design, scale)
+    spectrum = spectrum or decompose(design, scale)
     if not spectrum.z.any():
         noise = spectrum.total / max(spectrum.rows, 1)
         return Posterior(np.zeros_like(scale), np.zeros_like(scale), noise, noise, spectrum)

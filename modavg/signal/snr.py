@@ -7,13 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from modavg import checks, limits
-from modavg.candidates import Candidate, check_candidates, overlaps
+from modavg.candidates import Candidate, check_candidates, column_labels, overlaps
 from modavg.checks import Array
-from modavg.linalg.design import is_centred, prepare
+from modavg.linalg.design import prepare
 from modavg.linalg.spectrum import decompose
+from modavg.rows.structure import replicates_in
 from modavg.signal import likelihood
 from modavg.signal.interval import snr_interval
 from modavg.signal.posterior import fit_posterior
+from modavg.signal.standouts import without_standouts
 from modavg.theory.moments import moment_estimates
 
 
@@ -37,18 +39,19 @@ def _by_model(
 ) -> tuple[Array, float, tuple[float, float]]:
     """Each column's signal, the noise variance and the SNR's interval."""
     limits.check_gram_size(*X.shape)
-    design = prepare(X, y, intercept=is_centred(X, y))
+    design = prepare(X, y, intercept=True).subset(replicates_in(X, y).distinct)
+    whole = decompose(design, design.unit_scale if method == "auto" else None)
+    if not whole.z.any():
+        return np.zeros(X.shape[1]), whole.total / max(whole.rows, 1), (0.0, 0.0)
+    rest = without_standouts(whole)
     if method == "auto":
-        _, signal, noise, _, spectrum = fit_posterior(design, candidates)
+        _, signal, noise, *_ = fit_posterior(design, candidates, rest)
     else:
-        spectrum = decompose(design)
-        total, noise = (
-            likelihood.maximum_likelihood(spectrum) if spectrum.z.any() else (0, spectrum.total / spectrum.rows)
-        )
+        total, noise = likelihood.maximum_likelihood(rest)
         signal = np.full(X.shape[1], total / X.shape[1])
-    if not signal.any():
-        return signal, noise, (0.0, 0.0)
-    return signal, noise, snr_interval(spectrum, float(signal.sum() / noise))
+    standing_out = whole.total - rest.total
+    signal *= (rest.rows + standing_out / signal.sum()) / whole.rows
+    return signal, noise, snr_interval(rest, float(signal.sum() / noise), standing_out)
 
 
 def estimate_snr(
@@ -62,15 +65,16 @@ def estimate_snr(
     Parameters
     ----------
     X : array of shape (n, p)
-        Taken as centred: either its columns have mean 0 in the population, or you centred it and `y`.
+        As it comes: the data is centred, and a sample that is repeated counts once. Only "moments" takes X and `y`
+        as they are, and so needs them to have the mean 0.
     y : array of shape (n,)
-        Likewise.
+        The response.
     candidates : list of Candidate, optional
         Also estimate the signal :math:`r^2 \kappa_{ij}` on the columns that each pair shares.
     method : {"auto", "likelihood", "moments"}
         "auto" is empirical Bayes. "likelihood" is Gaussian random-effects maximum likelihood, which
         spreads the signal evenly over the columns. "moments" is the paper's, as printed: it needs
-        uncorrelated columns of variance 1, and its variances can be negative.
+        uncorrelated columns of variance 1, and warns if their scale is off or a variance comes out negative.
 
     Returns
     -------
@@ -85,8 +89,9 @@ def estimate_snr(
     True
     """
     checks.one_of("method", method, ["auto", "likelihood", "moments"])
+    labels = column_labels(X)
     X, y = checks.regression_data(X, y)
-    sets = [] if candidates is None else check_candidates(candidates, *X.shape)
+    sets = [] if candidates is None else check_candidates(candidates, len(y), X.shape[1], labels)
     if method == "moments":
         signal, noise = moment_estimates(X, y)
         interval = None

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import lstsq
 
 from modavg import checks
-from modavg.candidates import Candidate, check_candidates, overlaps
+from modavg.candidates import Candidate, check_candidates, column_labels, overlaps
 from modavg.checks import Array
 from modavg.linalg.spectrum import rank_cutoff
 from modavg.theory.moments import moment_estimates
@@ -45,8 +45,9 @@ def plugin_criterion(
     >>> plugin_criterion(X, y, nested_candidates([1, 2])).diagonal().round()
     array([1., 0.])
     """
+    labels = column_labels(X)
     X, y = checks.regression_data(X, y)
-    candidates = check_candidates(candidates, *X.shape)
+    candidates = check_candidates(candidates, len(y), X.shape[1], labels)
     n, p = X.shape
     signal, noise_var = moment_estimates(X, y)
     signal_var = float(signal.sum())

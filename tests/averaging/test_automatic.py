@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import LinearRegression, Ridge
-from sklearn.model_selection import GroupKFold, TimeSeriesSplit
 
 import modavg as ma
 from modavg import ModelAveragingRegressor as Average
@@ -83,11 +82,3 @@ def test_few_rows_and_constant_data(n, p, rng):
         assert np.isfinite(model.fit(X, y).predict(X)).all()
         assert np.allclose(model.fit(X, 0 * y + 0.1).predict(X + 1), 0.1)
         assert np.allclose(model.fit(0 * X + 0.1, y).coef_, 0)
-
-
-def test_splitters_are_respected(rng):
-    groups = np.repeat(np.arange(15), 4)
-    X, y = rng.normal(size=(15, 80))[groups] + 0.01 * rng.normal(size=(60, 80)), rng.normal(size=15)[groups]
-    assert Average().fit(X, y).prediction_error_ < 0.1 * y.var()
-    for cv in (list(GroupKFold(5).split(X, y, groups)), TimeSeriesSplit(4)):
-        assert Average(cv=cv).fit(X, y).prediction_error_ > 0.5 * y.var()

@@ -53,3 +53,15 @@ def test_a_given_fraction_is_kept_and_a_refit_forgets_the_old_error(rng):
     assert model.sample_fraction_ == 0.5
     assert model.prediction_error_ > 0
     assert not hasattr(model.set_params(feature_fraction=0.1).fit(X, y), "prediction_error_")
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e7, 1e12])
+def test_a_column_in_extreme_units_does_not_send_the_tuning_to_the_pole(unit):
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(60, 5)) @ rng.normal(size=(5, 400)) / 2 + rng.normal(size=(60, 400))
+        y = X @ rng.normal(size=400) / 10 + rng.normal(size=60)
+        X[:, 0] = unit * (100 + rng.normal(size=60))
+        model = Ensemble(random_state=0).fit(X, y)
+        assert abs(model.candidates_[0].size / (60 * model.sample_fraction_) - 1) > 0.1
+        assert model.prediction_error_ < 1.2 * Ensemble(random_state=0).fit(X[:, 1:], y).prediction_error_

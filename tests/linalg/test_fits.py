@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracles import leave_one_out, refit, relative_error
 
 from modavg import Candidate, fit_candidates, nested_candidates, random_candidates
 from modavg.linalg.design import prepare
 from modavg.linalg.fits import solve
+from modavg.linalg.holdouts import EACH_ROW, of_groups, of_splits
 
 SPOILERS = {
     "plain": lambda X, rng: X,
@@ -59,14 +60,46 @@ def test_fits_and_leave_one_out_match_refits(n, p, spoiler, ridge, intercept, we
     weight = rng.uniform(0.2, 3, n) if weighted else None
     candidates = [Candidate(c.features, c.samples, ridge) for c in families(n, p, rng)]
     design = prepare(X, y, intercept, weight)
-    fits = solve(design, candidates, loo=True)
+    fits = solve(design, candidates, EACH_ROW)
     for i, c in enumerate(candidates):
         coef, offset = refit(X, y, c, intercept, weight)
         assert np.allclose(fits.coefs[i], coef, atol=1e-6)
         assert design.intercept(coef, fits.offsets[i]) == pytest.approx(offset, abs=1e-6)
         if i % 3 == 0:
             expected = leave_one_out(X, y, c, intercept, weight) * np.sqrt(design.weight)
-            assert np.allclose(fits.loo[:, i], expected, atol=1e-6)
+            assert np.allclose(fits.held_out[:, i], expected, atol=1e-6)
+
+
+@settings(max_examples=150)
+@given(
+    n=st.integers(6, 18),
+    p=st.integers(1, 24),
+    spoiler=st.sampled_from(["plain", "plain", "repeated columns", "repeated rows", "zero columns", "dummies"]),
+    ridge=st.sampled_from([0, 0, 0.3]),
+    intercept=st.booleans(),
+    weighted=st.booleans(),
+    with_gaps=st.booleans(),
+    seed=st.integers(0, 999),
+)
+def test_leaving_out_several_rows_matches_refits(n, p, spoiler, ridge, intercept, weighted, with_gaps, seed):
+    rng = np.random.default_rng(seed)
+    X, y = SPOILERS[spoiler](rng.normal(size=(n, p)), rng), rng.normal(size=n) + 3
+    weight, groups = rng.uniform(0.2, 3, n) if weighted else None, rng.permutation(np.arange(n) ** 2 % 7 % 5)
+    candidates = [Candidate(c.features, c.samples, ridge) for c in families(n, p, rng)]
+    if with_gaps:
+        holdouts = of_splits(n, [(np.arange(3, n), np.arange(2)), (np.arange(n // 2), np.arange(n // 2 + 1, n))])
+    else:
+        holdouts = of_groups(groups)
+    design = prepare(X, y, intercept, weight)
+    fits, root = solve(design, candidates, holdouts), np.sqrt(design.weight[holdouts.rows])
+    sets = [(rows, rows[scored]) for batch in holdouts.batches for rows, scored in zip(*batch, strict=True)]
+    assert np.allclose(fits.dof, solve(design, candidates, EACH_ROW).dof)
+    for i in range(seed % 2, len(candidates), 2):
+        expected = []
+        for rows, scored in sets:
+            coef, offset = refit(X, y, candidates[i], intercept, weight, without=rows)
+            expected += list(y[scored] - X[scored] @ coef - offset)
+        assert np.allclose(fits.held_out[:, i], expected * root / np.sqrt(np.mean(root**2)), atol=1e-6)
 
 
 @pytest.mark.parametrize("repeat_a_row", [False, True])

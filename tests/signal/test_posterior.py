@@ -33,10 +33,12 @@ def test_the_objective_is_the_log_density_of_y_plus_the_priors(n, p, seed):
     Z, traits, noise = design.X * design.unit_scale, evidence(prior).traits, np.exp(prior.log_noise)
     usual = np.exp(traits @ prior.effects)
     density = multivariate_normal.logpdf(design.y, cov=(Z * (usual + prior.outliers)) @ Z.T + noise * np.eye(n))
-    share = usual.sum() / (usual.sum() + n * noise)
+    strengths = np.linalg.svd(Z, compute_uv=False) ** 2
+    signal = usual.sum() / n * strengths / strengths.mean()
+    share = signal / (signal + noise)
     of_effects = norm.logpdf(prior.effects[1:], [1, 0, 0, 0], np.array([0.15, 1, 3, 3]) ** -0.5)
     constants = -n * np.log(2 * np.pi) / 2 + norm.logpdf(0, 0, np.array([0.15, 1, 3, 3]) ** -0.5).sum()
-    expected = density + np.log(share * (1 - share)) + of_effects.sum() - constants
+    expected = density + np.log(np.mean(share * (1 - share))) + of_effects.sum() - constants
     assert evidence(prior).objective == pytest.approx(expected)
 
 

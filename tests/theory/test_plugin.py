@@ -6,6 +6,7 @@ import pytest
 import modavg as ma
 
 
+@pytest.mark.filterwarnings("ignore:.*A variance is negative")
 def test_moment_estimates_are_unbiased_for_gaussian_data():
     beta, candidates = np.linspace(0, 0.6, 12), [range(8), range(5, 12)]
 
@@ -41,3 +42,21 @@ def test_corollary_2_2_as_printed(seed):
     model = ma.ModelAveragingRegressor([range(small), range(p)], weights="paper-specified", fit_intercept=False)
     with warnings.catch_warnings(action="ignore"):
         assert model.fit(X, y).weights_ == pytest.approx(printed / printed.sum())
+
+
+def test_a_negative_variance_is_returned_as_printed_with_a_warning():
+    X, y = ma.draw_data(20, np.full(40, 0.01), 1.0, random_state=3)
+    printed = (np.sum((X.T @ y) ** 2) - 40 * y @ y) / (20 * 21)
+    assert printed < 0
+    with pytest.warns(UserWarning, match="A variance is negative"):
+        assert ma.estimate_snr(X, y, method="moments").signal_var == pytest.approx(printed)
+
+
+@pytest.mark.filterwarnings("ignore:The estimated H")
+@pytest.mark.parametrize("rule", ["paper", "paper-specified"])
+@pytest.mark.parametrize("units", [0.1, 1.3])
+def test_the_papers_rules_name_the_scale_of_the_columns(rule, units):
+    X, y = ma.draw_data(300, np.full(40, 0.15), 1.0, random_state=0)
+    model = ma.ModelAveragingRegressor([range(10), range(40)], weights=rule).fit(X, y)
+    with pytest.warns(UserWarning, match="Standardise X"):
+        model.fit(units * X, y)
