@@ -21,6 +21,7 @@ parts:
     chapters:
       - file: chapters/quick-start
       - file: chapters/real-data
+      - file: chapters/dependent
       - file: chapters/your-data
       - file: chapters/rerun
       - file: chapters/speed

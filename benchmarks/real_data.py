@@ -21,4 +21,5 @@ def measure(name, X, y, methods):
 
 
 if __name__ == "__main__":
-    save("real_data", Parallel(-1)(delayed(measure)(*data, ["modavg", *PEERS]) for data in data_sets()))
+    # Large arrays would be sent as memory maps, which the cache takes for other data.
+    save("real_data", Parallel(-1, max_nbytes=None)(delayed(measure)(*d, ["modavg", *PEERS]) for d in data_sets()))

@@ -29,7 +29,7 @@ MEANINGS = {
     GREY: ["one model", "best single site"],
     ORANGE: ["equal", "equal weights"],
     BLUE: ["optimal", "optimal weights", "auto", "modavg", "average", "ensemble"],
-    RED: ["paper", "moments"],
+    RED: ["paper", "moments", "rows taken as independent"],
     GREEN: ["jackknife", "likelihood", "ridge", "pooled data"],
     PURPLE: ["mallows", "lasso"],
 }

@@ -12,6 +12,8 @@ from sklearn.preprocessing import StandardScaler
 
 from modavg import ModelAveragingRegressor
 from modavg.checks import Array
+from modavg.rows.splits import Splits
+from modavg.rows.structure import Rows
 
 PEERS = ["ridge", "lasso", "elastic net", "PLS"]
 
@@ -35,16 +37,24 @@ def fit(method: str, X: Array, y: Array, seed: int = 0) -> Any:
         return make_pipeline(StandardScaler(), regressor).fit(X, y)
 
 
-def held_out(method: str, X: Array, y: Array, seed: int = 0) -> Array:
-    """Each row's prediction from a model that never saw it, by five shuffled folds."""
+def predict_splits(method: str, X: Array, y: Array, splits: Splits, seed: int = 0) -> Array:
+    """Each row's prediction from the split that holds it out."""
     predicted = np.empty(len(y))
-    for train, test in KFold(5, shuffle=True, random_state=seed).split(X):
+    for train, test in splits:
         predicted[test] = fit(method, X[train], y[train], seed).predict(X[test]).ravel()
     return predicted
 
 
-def comparison(y: Any, predicted: dict[str, Array]) -> list[dict[str, Any]]:
-    """Each method's held-out error, and its gap to the first method's with the standard error of that gap."""
+def held_out(method: str, X: Array, y: Array, seed: int = 0) -> Array:
+    """By five shuffled folds, as benchmarks usually are."""
+    return predict_splits(method, X, y, list(KFold(5, shuffle=True, random_state=seed).split(X)), seed)
+
+
+def comparison(y: Any, predicted: dict[str, Array], share: float = 1.0) -> list[dict[str, Any]]:
+    """Each method's held-out error, and its gap to the first method's with the standard error of that gap.
+
+    The rows are worth `share` times as many independent ones.
+    """
     y = np.asarray(y)
     squares = {method: (values - y) ** 2 for method, values in predicted.items()}
     first = next(iter(squares.values()))
@@ -54,7 +64,25 @@ def comparison(y: Any, predicted: dict[str, Array]) -> list[dict[str, Any]]:
             "mean squared error": own.mean(),
             "R²": 1 - own.mean() / y.var(),
             "gap": (own - first).mean(),
-            "stderr": (own - first).std(ddof=1) / np.sqrt(len(y)),
+            "stderr": (own - first).std(ddof=1) / np.sqrt(share * len(y)),
         }
         for method, own in squares.items()
     ]
+
+
+def describe(rows: Rows) -> str:
+    """What `find_rows` found, and what the comparison does about it."""
+    found = []
+    if rows.grouped:
+        found.append(
+            f"The {len(rows.groups)} rows look like {rows.group_count} samples, some measured more than once. "
+            "Each sample's rows are held out together."
+        )
+    if rows.gap:
+        found.append(
+            f"The rows follow each other like a series. They are held out in blocks, with a gap of {rows.gap} "
+            "row(s) on each side."
+        )
+    return (
+        " ".join(found) or "No repeated samples and no series. The rows are taken as independent, and split at random."
+    )

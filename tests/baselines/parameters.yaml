@@ -15,5 +15,6 @@ tuning: {n: 40, members: [1, 5], reps: 4, n_jobs: 1}
 sites: {sizes: [10, 40], p: 40, reps: 4, n_jobs: 1}
 quick-start: {n: 40, p: 60}
 real-data: {rows: 40, columns: 30, n_jobs: 1}
+dependent: {n: 20, p: 30, scans: [1, 3], memories: [0.0, 0.8], reps: 3, n_jobs: 1}
 your-data: {n_jobs: 1}
 speed: {job: jackknife}

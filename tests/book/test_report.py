@@ -7,6 +7,7 @@ import pytest
 
 from modavg.book import loading
 from modavg.book.cli import main
+from modavg.book.runs import results, run
 
 TABLE = pd.DataFrame(
     np.random.default_rng(0).normal(size=(14, 3)).round(4) * [1, 10, 100], columns=["y", "a b", "007"]
@@ -94,3 +95,12 @@ def test_names_stay_text_in_the_report(tmp_path):
     assert "&lt;script&gt;alert" in html
     assert "Warning" not in html
     assert '"\'=1+1"' in b64decode(re.search('data:text/csv;base64,([^"]*)', html)[1]).decode()
+
+
+def test_the_report_keeps_replicates_together(tmp_path, rng):
+    samples = rng.permutation(np.repeat(np.arange(25), 3))
+    scans = rng.normal(size=(25, 40))[samples] + 0.02 * rng.normal(size=(75, 40))
+    pd.DataFrame(scans).add_prefix("x").assign(y=rng.normal(size=25)[samples]).to_csv(tmp_path / "in.csv", index=False)
+    tables = results(run("your-data", {"data": str(tmp_path / "in.csv"), "target": "y", "n_jobs": 1}))
+    assert "25 samples" in tables["rows"].iloc[0, 0]
+    assert tables["errors"]["R²"].max() < 0.2
