@@ -14,11 +14,14 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 
+import modavg
+
 STORED = Path(__file__).with_name("stored")
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
 
+@pytest.mark.filterwarnings("ignore:The paper's moment estimates")
 def test_estimators_of_format_1_predict_the_same_and_can_be_saved_and_fitted_again():
     stored = pickle.loads((STORED / "estimators-1.pickle").read_bytes())
     X, y = stored["X"], stored["y"]
@@ -45,3 +48,9 @@ def test_results_of_format_1_are_the_numbers_that_the_notebook_printed():
     assert tables["errors"].iloc[0].tolist() == pytest.approx(list(map(float, printed)), rel=1e-3)
     assert list(tables) == ["errors", "learned", "own"]
     assert tables["own"]["size"].tolist() == [2, 10, 12]
+
+
+@pytest.mark.parametrize("name", ["risk.Risk", "risk.Ensemble", "simulate.Estimate", "snr.SNREstimate"])
+def test_result_types_are_found_where_the_release_kept_them(name):
+    module, kind = name.split(".")
+    assert pickle.loads(f"cmodavg.{module}\n{kind}\n.".encode()) is getattr(modavg, kind)

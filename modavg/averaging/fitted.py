@@ -45,7 +45,7 @@ class FittedCandidates:
 
     @cached_property
     def posterior(self) -> Posterior:
-        return fit_posterior(self.design.subset(self.rows.distinct), self.candidates)
+        return fit_posterior(self.design.pooled(self.rows.samples), self.candidates)
 
     @cached_property
     def shrinkage(self) -> float:

@@ -118,7 +118,7 @@ class RandomEnsembleRegressor(LinearAverage):
             rng = checks.generator(self.random_state)
             if alpha is None or eta is None:
                 if rows.nearly_independent:
-                    alpha, eta = tune_fractions(design.subset(rows.distinct), m, alpha, eta, ridge)
+                    alpha, eta = tune_fractions(design.pooled(rows.samples), m, alpha, eta, ridge)
                 else:
                     alpha, eta = try_fractions(design, rows, m, alpha, eta, ridge, rng)
             members = random_candidates(len(design.y), p, m, alpha, eta, rng, ridge=ridge)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from modavg.checks import EPS, Array, Index
 from modavg.linalg.gram import SharedGram, block
@@ -95,12 +96,13 @@ class Design:
         """The intercept, on the user's data, of a fit to this."""
         return float(self.y_mean + offset - self.x_mean @ coef)
 
-    def subset(self, rows: Index) -> "Design":
-        """These rows, in order and centred afresh."""
-        if len(rows) == len(self.y):
+    def pooled(self, samples: Index) -> "Design":
+        """One row for each label of `samples`: the mean of its rows, with their mean weight, centred afresh."""
+        if samples.max() + 1 == len(self.y):
             return self
-        root = np.sqrt(self.weight[rows])
-        return prepare(self.X[rows] / root[:, None], self.y[rows] / root, self.has_intercept, self.weight[rows])
+        mass = np.bincount(samples, self.weight)
+        means = csr_array((np.sqrt(self.weight) / mass[samples], (samples, np.arange(len(samples))))) @ self._table
+        return prepare(means[:, _X], means[:, _Y], self.has_intercept, mass / np.bincount(samples))
 
     def block(self, rows: Index | None, columns: Index | None) -> Array:
         """Part of X. None takes all."""

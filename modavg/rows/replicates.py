@@ -13,6 +13,8 @@ from modavg.linalg.gram import row_chunks
 
 # Replicates are this many times closer to each other than to any other row.
 CLOSER = 3
+# Up to MOST_SCANS rows need only be this much closer, if y is CLOSER_IN_Y times closer among them as well.
+SOMEWHAT_CLOSER, MOST_SCANS, CLOSER_IN_Y = 1.3, 6, 4
 # Fewer clusters are taken for kinds of sample, of which new rows will bring more.
 FEWEST_SAMPLES = 5
 # How rarely chance may put equal values of y on rows as near as these.
@@ -23,6 +25,8 @@ NEGLIGIBLE = 0.03
 # compared in windows, which shrink as it grows. The largest bounds the memory.
 ROWS_PER_COLUMN = 3
 SMALLEST_WINDOW, LARGEST_WINDOW, OVERLAP = 128, 4096, 30
+# Rows from all over the data join each window, so that a sample which fills it still has a next neighbour.
+STRANGERS = 30
 # Replicates that matter in tall data are common, so these few windows show whether the rest need searching.
 PROBED_WINDOWS = 2
 
@@ -45,23 +49,34 @@ def _squared_distances(X: Array) -> Array:
     return np.maximum(K, 1e-12 * half_squares.max(), out=K)
 
 
-def _could_be_chance(X: Array, first: Index, second: Index) -> bool:
-    """Whether independent rows would agree as well as these pairs do, as the rows of one category must."""
-    X = X[:, :: 1 + X.shape[1] // 1000]  # More columns cannot change the answer.
-    typical = np.abs(X[first] - X[second]).mean(axis=0)
-    strangers = np.abs(X - X[np.random.default_rng(0).permutation(len(X))])
-    chance = (np.sum(strangers <= typical, axis=0) + 1) / (len(X) + 1)
+def _could_be_chance(X: Array, pairs: tuple[Index, Index], population: Array) -> bool:
+    """Whether rows of the `population` would agree as well as these pairs do, as the rows of one category must."""
+    some = slice(None, None, 1 + X.shape[1] // 1000)  # More columns cannot change the answer.
+    typical, n = np.abs(X[pairs[0], some] - X[pairs[1], some]).mean(axis=0), len(population)
+    strangers = np.abs(population[:, some] - population[np.random.default_rng(0).permutation(n), some])
+    chance = (np.sum(strangers <= typical, axis=0) + 1) / (n + 1)
     return bool(np.log(chance).sum() + 2 * np.log(len(X)) > 0)
 
 
-def _isolated(X: Array, distances: Array, nearest: Array) -> Mask:
-    """Link rows that are mutually `CLOSER` times closer than their next neighbour."""
-    before_a_jump = nearest[:, :-1] * (nearest[:, 1:] > CLOSER**2 * nearest[:, :-1])
+def _isolated(X: Array, distances: Array, nearest: Array, closer: float, population: Array) -> Mask:
+    """Link rows that are mutually `closer` times closer than their next neighbour."""
+    before_a_jump = nearest[:, :-1] * (nearest[:, 1:] > closer**2 * nearest[:, :-1])
     linked = distances <= before_a_jump.max(axis=1)[:, None]
     linked &= linked.T
     np.fill_diagonal(linked, False)
     first = np.flatnonzero(linked.any(axis=1))
-    return linked & bool(first.size and not _could_be_chance(X, first, linked[first].argmax(axis=1)))
+    return linked & bool(first.size and not _could_be_chance(X, (first, linked[first].argmax(axis=1)), population))
+
+
+def _agree_in_y(y: Array, distances: Array, linked: Mask) -> bool:
+    """Whether y is much closer between linked rows than between each and its next neighbour."""
+    rows = np.flatnonzero(linked.any(axis=1))
+    if len(rows) < 2 * FEWEST_SAMPLES:
+        return False
+    inside = linked[rows] | (rows[:, None] == np.arange(len(y)))
+    partners, neighbours = linked[rows].argmax(axis=1), np.where(inside, np.inf, distances[rows]).argmin(axis=1)
+    within, beyond = (np.abs(y[rows] - y[others]).mean() for others in (partners, neighbours))
+    return bool(CLOSER_IN_Y * within < beyond)
 
 
 def _same_response(y: Array, near: Mask, most: int) -> Mask:
@@ -78,24 +93,31 @@ def _same_response(y: Array, near: Mask, most: int) -> Mask:
     return linked & (bdtrc(round(of_equal * trials) - 1, trials, of_next) < SIGNIFICANCE)
 
 
-def _links(X: Array, y: Array) -> tuple[Index, ...]:
-    """The pairs of replicates among a few rows."""
-    most, distances = len(y) // FEWEST_SAMPLES, _squared_distances(X)
-    # The first `most` neighbours lie within twice the mean, so this spares plainly distinct rows the sort.
-    close = np.count_nonzero(distances < 2 * distances.mean(axis=1, keepdims=True) / CLOSER**2)
+def _links(X: Array, y: Array, window: Index) -> tuple[Index, ...]:
+    """The pairs of replicates in a window, by their places in it."""
+    n, population = len(y), X[:: 1 + len(y) // len(window)] if len(window) < len(y) else X
+    if len(window) < n:
+        rows = np.append(window, np.setdiff1d(np.arange(0, n, n // STRANGERS), window))
+        X, y = X[rows], y[rows]
+    distances = _squared_distances(X)
+    # A next neighbour is rarely beyond the mean distance, so this spares plainly distinct rows the sort.
+    close = np.count_nonzero(distances < distances.mean(axis=1, keepdims=True) / SOMEWHAT_CLOSER**2)
     if close <= len(y) and len(np.unique(y)) == len(y):
         return np.arange(0), np.arange(0)
-    nearest = np.sort(distances, axis=1)[:, : most + 1]  # The first is the row itself.
-    near = distances <= nearest[:, -1:]
-    return np.nonzero(_isolated(X, distances, nearest) | _same_response(y, near | near.T, most))
+    nearest, most = np.sort(distances, axis=1), len(y) // FEWEST_SAMPLES  # The first is the row itself.
+    near = distances <= nearest[:, [most]]
+    linked = _isolated(X, distances, nearest[:, : n // FEWEST_SAMPLES + 1], CLOSER, population)
+    loosely = _isolated(X, distances, nearest[:, : min(most, MOST_SCANS) + 1], SOMEWHAT_CLOSER, population)
+    linked |= loosely & _agree_in_y(y, distances, loosely) | _same_response(y, near | near.T, most)
+    return np.nonzero(linked[: len(window), : len(window)])
 
 
-def _windows(X: Array, y: Array) -> list[Index | slice]:
+def _windows(X: Array, y: Array) -> list[Index]:
     """Overlapping runs of rows in the order of y, which replicates share or nearly do. Equal y are ordered by X."""
     n, p = X.shape
     size = int(np.clip((ROWS_PER_COLUMN * p) ** 2 // n, SMALLEST_WINDOW, LARGEST_WINDOW))
     if n <= size:
-        return [slice(None)]
+        return [np.arange(n)]
     sums = X @ _per_range(X[:: 1 + n // size])
     order = np.argsort(y + 1e-9 * y.std() * (sums - sums.mean()))
     return [order[start : start + size] for start in range(0, n - OVERLAP, size - OVERLAP)]
@@ -121,9 +143,9 @@ def find_replicates(X: Array, y: Array) -> Index | None:
         return None
     windows = _windows(X, y)
     probed = windows[len(windows) // (2 * PROBED_WINDOWS) :: -(len(windows) // -PROBED_WINDOWS)]
-    labels = [_components(len(y[rows]), _links(X[rows], y[rows])) for rows in probed]
+    labels = [_components(len(rows), _links(X, y, rows)) for rows in probed]
     if not _matter(labels, n, p):
         return None
-    if len(windows) == 1:
-        return labels[0]
-    return _components(n, np.hstack([np.arange(n)[rows][np.array(_links(X[rows], y[rows]))] for rows in windows]))
+    if len(windows) > 1:
+        labels = [_components(n, np.hstack([rows[np.array(_links(X, y, rows))] for rows in windows]))]
+    return labels[0] if labels[0].max() + 1 >= FEWEST_SAMPLES else None

@@ -74,7 +74,7 @@ def _run(cv: Splitter, X: Array, y: Array, labels: NDArray | None) -> Splits:
 def users_splits(cv: Splitter, X: Array, y: Array, labels: NDArray | None, kept: Mask) -> Splits:
     """Checked, and numbered as they are among the `kept` rows."""
     position = np.cumsum(kept) - 1
-    splits = [(train[kept[train]], test[kept[test]]) for train, test in _run(cv, X, y, labels)]
+    splits = [(train[kept[train]], test[kept[test]]) for train, test in _run(cv, X, y, labels) if kept[test].any()]
     if len(splits) < 2 or not all(len(a) and len(b) and np.bincount(np.append(a, b)).max() == 1 for a, b in splits):
         raise ValueError(
             "cv must give two or more splits, each with training rows and other held-out rows, none repeated."

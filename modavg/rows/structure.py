@@ -54,12 +54,15 @@ class Rows:
         few_copies = self.replicates and not self.gap and self.group_count >= NEARLY_ALL * len(self.groups)
         return self.independent or few_copies
 
+    @property
+    def samples(self) -> Index:
+        """A label for each row, which only replicates share."""
+        return self.groups if self.replicates else np.arange(len(self.groups))
+
     @cached_property
     def distinct(self) -> Index:
         """The first row of each set of replicates, and all other rows."""
-        if not self.replicates:
-            return np.arange(len(self.groups))
-        return np.flatnonzero(np.diff(np.maximum.accumulate(self.groups), prepend=-1))
+        return np.flatnonzero(np.diff(np.maximum.accumulate(self.samples), prepend=-1))
 
 
 def each_alone(n: int) -> Rows:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 from modavg import checks, limits
 from modavg.candidates import Candidate, check_candidates, column_labels, overlaps
 from modavg.checks import Array
-from modavg.linalg.design import prepare
+from modavg.linalg.design import Design, prepare
 from modavg.linalg.spectrum import decompose
 from modavg.rows.structure import replicates_in
 from modavg.signal import likelihood
@@ -34,24 +35,38 @@ class SNREstimate:
         return self.signal_var / self.noise_var if self.noise_var else (np.inf if self.signal_var else 0.0)
 
 
-def _by_model(
-    X: Array, y: Array, candidates: Sequence[Candidate], method: str
-) -> tuple[Array, float, tuple[float, float]]:
-    """Each column's signal, the noise variance and the SNR's interval."""
-    limits.check_gram_size(*X.shape)
-    design = prepare(X, y, intercept=True).subset(replicates_in(X, y).distinct)
+# Each column's signal, the noise variance and the SNR's interval.
+_Parts: TypeAlias = tuple[Array, float, tuple[float, float]]
+
+
+def _by_model(design: Design, candidates: Sequence[Candidate], method: str) -> _Parts:
+    """For independent rows."""
+    p = design.X.shape[1]
     whole = decompose(design, design.unit_scale if method == "auto" else None)
     if not whole.z.any():
-        return np.zeros(X.shape[1]), whole.total / max(whole.rows, 1), (0.0, 0.0)
+        return np.zeros(p), whole.total / max(whole.rows, 1), (0.0, 0.0)
     rest = without_standouts(whole)
     if method == "auto":
         _, signal, noise, *_ = fit_posterior(design, candidates, rest)
     else:
         total, noise = likelihood.maximum_likelihood(rest)
-        signal = np.full(X.shape[1], total / X.shape[1])
+        signal = np.full(p, total / p)
     standing_out = whole.total - rest.total
     signal *= (rest.rows + standing_out / signal.sum()) / whole.rows
     return signal, noise, snr_interval(rest, float(signal.sum() / noise), standing_out)
+
+
+def _as_it_comes(X: Array, y: Array, candidates: Sequence[Candidate], method: str) -> _Parts:
+    """From each sample's mean row. What y scatters among a sample's replicates is noise too."""
+    design, samples = prepare(X, y, intercept=True), replicates_in(X, y).samples
+    signal, noise, (low, high) = _by_model(design.pooled(samples), candidates, method)
+    sizes = np.bincount(samples)
+    scatter = np.sum((design.y - (np.bincount(samples, design.y) / sizes)[samples]) ** 2) / max(len(y) - len(sizes), 1)
+    if scatter > noise:
+        # Replicates share less than half of their noise, as in a designed experiment, so each is a row of its own.
+        return _by_model(design, candidates, method)
+    growth = 1 + scatter * (1 - np.mean(1 / sizes)) / (noise or 1)
+    return signal, float(noise * growth), (float(low / growth), float(high / growth))
 
 
 def estimate_snr(
@@ -65,7 +80,7 @@ def estimate_snr(
     Parameters
     ----------
     X : array of shape (n, p)
-        As it comes: the data is centred, and a sample that is repeated counts once. Only "moments" takes X and `y`
+        As it comes: the data is centred, and the scans of one sample are averaged. Only "moments" takes X and `y`
         as they are, and so needs them to have the mean 0.
     y : array of shape (n,)
         The response.
@@ -96,7 +111,8 @@ def estimate_snr(
         signal, noise = moment_estimates(X, y)
         interval = None
     else:
+        limits.check_gram_size(*X.shape)
         with limits.blas_threads(X.size * min(X.shape)):
-            signal, noise, interval = _by_model(X, y, sets, method)
+            signal, noise, interval = _as_it_comes(X, y, sets, method)
     shared = overlaps([c.features for c in sets], X.shape[1], signal) if sets else None
     return SNREstimate(float(signal.sum()), noise, shared, interval)

@@ -31,6 +31,24 @@ def test_noisy_scans_are_found_by_their_equal_y(rng):
     assert adjusted_rand_score(sample, find_replicates(X, rng.normal(size=40)[sample])) == 1
 
 
+@pytest.mark.parametrize("spoiled_by", ["scan noise", "the scan's number", "columns of noise"])
+def test_less_alike_scans_are_found_if_their_y_nearly_agrees(spoiled_by, rng):
+    sample = np.arange(120) // 3
+    X = rng.normal(size=(40, 100))[sample] + (0.5 if spoiled_by == "scan noise" else 0.05) * rng.normal(size=(120, 100))
+    extra = {"the scan's number": np.eye(3)[np.arange(120) % 3], "columns of noise": rng.normal(size=(120, 30))}
+    X = np.hstack([X, extra.get(spoiled_by, X[:, :0])])
+    y = rng.normal(size=40)[sample] + 0.1 * rng.normal(size=120)
+    assert adjusted_rand_score(sample, find_replicates(X, y)) == 1
+    assert find_replicates(X, y + rng.normal(size=120)) is None
+
+
+@pytest.mark.parametrize(("samples", "copies", "p"), [(40, 30, 50), (8, 100, 100), (50, 400, 10)])
+def test_samples_that_fill_a_window_are_found(samples, copies, p, rng):
+    sample = rng.permutation(np.arange(samples * copies) % samples)
+    labels = find_replicates(rng.normal(size=(samples, p))[sample], rng.normal(size=samples)[sample])
+    assert adjusted_rand_score(sample, labels) == 1
+
+
 @given(n=st.integers(2, 120), p=st.integers(5, 80), levels=st.sampled_from([2, 7, 10**6]), seed=st.integers(0, 999))
 def test_independent_rows_are_left_alone_even_if_y_is_rounded(n, p, levels, seed):
     X = np.random.default_rng(seed).normal(size=(n, p))
@@ -60,7 +78,7 @@ def test_tall_data_is_searched_in_windows_of_a_fixed_size(rng, monkeypatch):
     monkeypatch.setattr(replicates, "_squared_distances", spy := Mock(wraps=replicates._squared_distances))
     X, sample = scans(rng, 2000, 60, 0.02)
     assert adjusted_rand_score(sample, find_replicates(X, rng.normal(size=2000)[sample])) > 0.99
-    assert sum(len(call.args[0]) ** 2 for call in spy.call_args_list) < 2 * replicates.SMALLEST_WINDOW * len(X)
+    assert sum(len(call.args[0]) ** 2 for call in spy.call_args_list) < 3 * replicates.SMALLEST_WINDOW * len(X)
 
 
 def test_repeats_too_few_to_flatter_a_tall_fit_cost_no_search(rng, monkeypatch):

@@ -35,6 +35,22 @@ def test_a_sorted_file_is_no_series(n, p, key, rng):
     assert found <= (4 if (key, p) == ("a column", 3) else 1)
 
 
+@pytest.mark.parametrize(("levels", "p", "n"), [(6, 0, 72), (10, 3, 200), (10, 50, 200), (20, 20, 3000)])
+@pytest.mark.parametrize("coding", ["dummies", "one column"])
+def test_a_file_sorted_by_a_category_is_no_series(levels, p, n, coding, rng):
+    level = np.sort(rng.integers(levels, size=n))
+    measured = rng.normal(size=(n, p)) + 2 * rng.normal(size=(levels, p))[level]
+    X = np.column_stack([measured, np.eye(levels)[level] if coding == "dummies" else level])
+    assert find_rows(X, 3 * rng.normal(size=levels)[level] + rng.normal(size=n)).gap == 0
+
+
+def test_a_series_is_found_beside_columns_that_seldom_change(rng):
+    X, y = autoregressive(rng, 240, 10)
+    year, rates = np.arange(240) // 12, np.cumsum(rng.random((240, 30)) < 0.1, axis=0)
+    assert find_rows(np.column_stack([X, year]), y).gap > 0
+    assert find_rows(np.column_stack([X, rates]), y).gap > 0
+
+
 def test_replicates_side_by_side_are_no_series(rng):
     X, y = ma.draw_data(40, np.ones(30), 1.0, random_state=0)
     rows = find_rows(np.repeat(X, 3, axis=0), np.repeat(y, 3))

@@ -58,7 +58,7 @@ def test_replicates_are_found_shown_and_can_be_overruled(model):
 @each_model
 def test_declared_families_are_held_out_whole(model):
     X, y, groups = relatives(0.7)
-    assert clone(model).fit(X, y).prediction_error_ < 0.6
+    assert clone(model).set_params(rows="independent").fit(X, y).prediction_error_ < 0.6
     assert clone(model).fit(X, y, groups=[f"plot {k}" for k in groups]).prediction_error_ > 0.7
 
 
@@ -143,3 +143,9 @@ def test_what_cannot_be_honoured_is_refused(candidates, message, options, groups
     X, y, _ = relatives(0.7)
     with pytest.raises(ValueError, match=message):
         Average(candidates, **options).fit(X, y, groups=groups)
+
+
+def test_a_split_whose_held_out_rows_all_weigh_nothing_is_skipped():
+    X, y, groups = relatives(0.7)
+    model, kept = Average(cv=LeaveOneGroupOut()), groups > 0
+    assert model.fit(X, y, kept, groups).coef_ == pytest.approx(model.fit(X[kept], y[kept], groups=groups[kept]).coef_)

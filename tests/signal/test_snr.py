@@ -92,7 +92,21 @@ def test_a_sample_that_is_scanned_again_counts_once(method, repeated, scan_noise
     X, y = ma.draw_data(60, np.full(150, 150**-0.5), 1.0, random_state=1)
     again = X[:repeated] + scan_noise * rng.normal(size=(repeated, 150))
     found = ma.estimate_snr(np.vstack([X, again]), np.append(y, y[:repeated]), method=method)
+    X[:repeated] = (X[:repeated] + again) / 2
     assert found.snr == pytest.approx(ma.estimate_snr(X, y, method=method).snr)
+
+
+@pytest.mark.parametrize(("samples", "p"), [(12, 11), (40, 10), (60, 120)])
+@pytest.mark.parametrize("shared", [0, 0.5, 0.95])
+def test_noise_among_replicates_counts_in_any_order_of_the_rows(samples, p, shared, rng):
+    """The noise variance is 1, of which a sample's six replicates have the part `shared` in common."""
+    sample, found = np.arange(6 * samples) // 6, []
+    for _ in range(10):
+        X, y = (part[sample] for part in ma.draw_data(samples, np.full(p, p**-0.5), shared, random_state=rng))
+        y = y + np.sqrt(1 - shared) * rng.normal(size=len(y))
+        found.append(ma.estimate_snr(X, y).noise_var)
+    assert 0.5 < np.median(found) < 1.5  # Where half is shared, that half can be missed.
+    assert ma.estimate_snr(X[::-1], y[::-1]).noise_var == pytest.approx(found[-1])
 
 
 def spectra(seed, n=40):
