@@ -1,14 +1,18 @@
-"""Risk of combine_sites over that of the best fixed weights that sum to one."""
+"""The merge of sites, on real data and on uncorrelated columns: python benchmarks/sites.py DATA_FOLDER"""
 
 from itertools import product
 
 import numpy as np
-from common import save
+from common import data_sets, save
 from joblib import Parallel, delayed
-from problems import Problem, coefficients, covariance
+from problems import coefficients
 
 import modavg as ma
 
+# The sites' shares of the rows, and the share of the columns that each one holds.
+SIZES = {"2 equal": [1, 1], "3 unequal": [1, 2, 5], "4 equal": [1] * 4, "8 equal": [1] * 8}
+COLUMN_SHARES = [1, 0.7]
+SPLITS = 5
 # Each site's rows, and its first and last column as fractions of p = 200.
 LAYOUTS = {
     "tall": [(300, 0, 1), (500, 0, 1), (1000, 0, 1)],
@@ -19,32 +23,56 @@ LAYOUTS = {
 }
 
 
-def measure(layout, cov_kind, signal, snr, p=200, reps=40):
-    cov, edges = covariance(cov_kind, p), np.cumsum([0] + [rows for rows, *_ in LAYOUTS[layout]])
-    problem = Problem(layout, edges[-1], coefficients(signal, p, snr, cov, np.random.default_rng(0)), cov)
+def summaries(X, y, sites):
+    return [ma.summarize_site(X[np.ix_(c.samples, c.features)], y[c.samples], c.features) for c in sites]
+
+
+def one_split(X, y, sizes, share, rng):
+    """The test error of each way, with a quarter of the rows kept for testing."""
+    n, p = X.shape
+    train, test = np.split(rng.permutation(n), [3 * n // 4])
+    parts = np.split(train, np.cumsum(sizes[:-1]) * len(train) // sum(sizes))
+    sent = summaries(X, y, [ma.Candidate(rng.permutation(p)[: round(share * p)], rows) for rows in parts])
+    alone = np.array([X[np.ix_(test, site.features)] @ site.coef + site.intercept for site in sent])
+    predicted = {
+        "plain mean": np.average(alone, axis=0, weights=[site.n for site in sent]),
+        "modavg": ma.combine_sites(sent, p).predict(X[test]),
+        "free weights": ma.combine_sites(sent, p, sum_to_one=False).predict(X[test]),
+        "largest site": alone[-1],
+        "pooled data": ma.ModelAveragingRegressor().fit(X[train], y[train]).predict(X[test]),
+    }
+    return {way: np.mean((values - y[test]) ** 2) for way, values in predicted.items()}
+
+
+def real(name, X, y, sizes, share):
+    """Errors over that of a row-weighted mean of the sites' own models."""
+    errors = [one_split(X, y, SIZES[sizes], share, np.random.default_rng(seed)) for seed in range(SPLITS)]
+    totals = {way: sum(each[way] for each in errors) for way in errors[0]}
+    plain = totals.pop("plain mean")
+    return {"data": name, "sites": sizes, "columns": share} | {way: total / plain for way, total in totals.items()}
+
+
+def uncorrelated(layout, signal, snr, p=200, reps=20):
+    """Risks over that of min-norm fits with the best fixed weights that sum to one."""
+    edges = np.cumsum([0] + [rows for rows, *_ in LAYOUTS[layout]])
+    beta = coefficients(signal, p, snr, None, np.random.default_rng(0))
     sites = [
         ma.Candidate(range(round(first * p), round(last * p)), range(start, start + rows))
         for (rows, first, last), start in zip(LAYOUTS[layout], edges[:-1], strict=True)
     ]
-    best = ma.optimal_weights(ma.risk_matrix(sites, problem.n, problem.beta, 1.0, cov))
+    best = ma.optimal_weights(ma.risk_matrix(sites, edges[-1], beta, 1.0))
 
     def risks(X, y, rng):
-        summaries = [ma.summarize_site(X[np.ix_(c.samples, c.features)], y[c.samples], c.features) for c in sites]
-        fits = [ma.ModelAveragingRegressor(sites, weights=best).fit(X, y).coef_]
-        fits += [ma.combine_sites(summaries, p, sum_to_one=constrained).coef for constrained in (True, False)]
-        fits.append(ma.ModelAveragingRegressor(sites, weights="equal").fit(X, y).coef_)
-        return [problem.risk(coef) for coef in fits]
+        sent = summaries(X, y, sites)
+        merged = [ma.combine_sites(sent, p, sum_to_one=constrained).coef for constrained in (True, False)]
+        return [np.sum((coef - beta) ** 2) for coef in [best @ ma.fit_candidates(X, y, sites), *merged]]
 
-    optimum, constrained, free, equal = ma.simulate_statistic(
-        risks, problem.n, problem.beta, 1.0, cov, reps=reps, random_state=0
-    ).mean(axis=0)
-    names = {"layout": layout, "columns": cov_kind, "signal": signal, "SNR": snr}
-    return names | {"sum to one": constrained / optimum, "default": free / optimum, "equal": equal / optimum}
+    optimum, convex, free = ma.simulate_statistic(risks, edges[-1], beta, 1.0, reps=reps, random_state=0).mean(axis=0)
+    return {"layout": layout, "signal": signal, "SNR": snr, "modavg": convex / optimum, "free weights": free / optimum}
 
 
 if __name__ == "__main__":
-    cases = [
-        *product(LAYOUTS, ["identity"], ["normal", "1/k"], [0.5, 4]),
-        *product(LAYOUTS, ["ar 0.7", "spiked"], ["smooth"], [2]),
-    ]
-    save("sites", Parallel(-1)(delayed(measure)(*case) for case in cases))
+    cases = product(data_sets(), SIZES, COLUMN_SHARES)
+    save("sites_real", Parallel(-1)(delayed(real)(*data, sizes, share) for data, sizes, share in cases))
+    cases = product(LAYOUTS, ["normal", "1/k"], [0.5, 4])
+    save("sites_uncorrelated", Parallel(-1)(delayed(uncorrelated)(*case) for case in cases))

@@ -179,6 +179,14 @@ def column_labels(X: ArrayLike) -> Iterable[Hashable]:
     return getattr(X, "columns", ())
 
 
+def by_name(X: Any, names: Iterable[str]) -> ArrayLike:
+    """These columns of a data frame, in this order."""
+    labels = {str(label): label for label in column_labels(X)}
+    if missing := [name for name in names if name not in labels]:
+        raise ValueError(f"X lacks {len(missing)} of the columns, such as '{missing[0]}'. Pass a data frame with them.")
+    return X[[labels[name] for name in names]]
+
+
 def _could_be_labels(features: Index, position: dict[Hashable, int]) -> bool:
     numbers = features.tolist() if position else []
     return all(k in position for k in numbers) and any(position[k] != k for k in numbers)

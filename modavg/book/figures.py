@@ -26,10 +26,10 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
     "#595959",
 )
 MEANINGS = {
-    GREY: ["one model", "best single site"],
-    ORANGE: ["equal", "equal weights"],
+    GREY: ["one model"],
+    ORANGE: ["equal", "equal weights", "free weights"],
     BLUE: ["optimal", "optimal weights", "auto", "modavg", "average", "ensemble"],
-    RED: ["paper", "moments", "rows taken as independent"],
+    RED: ["paper", "the paper's weights", "moments", "rows taken as independent"],
     GREEN: ["jackknife", "likelihood", "ridge", "pooled data"],
     PURPLE: ["mallows", "lasso"],
 }
