@@ -23,6 +23,7 @@ HEURISTICS = {
     "spread": Heuristic("regret", {"signal.prior.SPREAD_PRECISION": PINNED}),
     "an effect for each set": Heuristic("regret", {"signal.prior.SET_PRECISION": PINNED}),
     "outliers": Heuristic("regret", {"signal.prior.OUTLIERS_PER_RANK": 1e-100}),
+    "letting outliers fall slowly": Heuristic("regret", {"signal.posterior.OUTLIER_DAMPING": 0}),
     "more than one Newton step": Heuristic("regret", {"signal.posterior.MAX_STEPS": 1}),
     "shrinking the covariance": Heuristic("regret", {"averaging.fitted.covariance_shrinkage": lambda spectrum: 0.0}),
     "using correlations": Heuristic("regret", {"averaging.fitted.covariance_shrinkage": lambda spectrum: 1.0}),

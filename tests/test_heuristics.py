@@ -19,6 +19,7 @@ WHERE_IT_MATTERS = {
     "spread": (100, 300, "uneven", "normal", 2, "mixed"),
     "an effect for each set": (100, 200, "identity", "smooth", 2, "blocks"),
     "outliers": (100, 200, "identity", "sparse", 4, "mixed"),
+    "letting outliers fall slowly": (100, 200, "ar 0.9", "1/k", 10, "mixed"),
     "more than one Newton step": (60, 120, "identity", "sparse", 20, "random"),
     "shrinking the covariance": (60, 120, "identity", "flat", 2, "random"),
     "using correlations": (200, 60, "blocks", "sparse", 2, "windows"),

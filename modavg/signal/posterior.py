@@ -19,6 +19,9 @@ TOLERANCE = 0.3
 MAX_STEPS = 8
 # The quadratic model of the objective is trusted until some log variance has changed by this much.
 LONGEST_STEP = 2.0
+# Correlated columns each claim the same signal at once, and next all disown it. So a step keeps this share of any
+# fall in an outlier's variance for later. Slowing the rises too cost up to a quarter more risk on sparse signals.
+OUTLIER_DAMPING = 0.5
 # As in Mallows' Cp, each parameter that was fitted to the rows hides twice its share of their error.
 OPTIMISM = 2
 
@@ -56,9 +59,8 @@ def _improved(evidence: Evidence) -> Prior:
     step = np.linalg.solve(evidence.curvature, evidence.gradient)
     length = max(np.abs(evidence.traits @ step[:-1]).max(), abs(step[-1]))
     prior = evidence.prior.moved(step / max(length / LONGEST_STEP, 1))
-    # Correlated columns each claim the same signal at once, and next all disown it. Going half way stops that swing.
     implied = _outliers(evidence, np.exp(evidence.traits @ prior.effects))
-    return prior._replace(outliers=(prior.outliers + implied) / 2)
+    return prior._replace(outliers=implied + OUTLIER_DAMPING * np.maximum(prior.outliers - implied, 0))
 
 
 def _climb(spectrum: Spectrum, A: Array, traits: Array) -> Evidence:

@@ -42,10 +42,12 @@ def test_less_alike_scans_are_found_if_their_y_nearly_agrees(spoiled_by, rng):
     assert find_replicates(X, y + rng.normal(size=120)) is None
 
 
-@pytest.mark.parametrize(("samples", "copies", "p"), [(40, 30, 50), (8, 100, 100), (50, 400, 10)])
-def test_samples_that_fill_a_window_are_found(samples, copies, p, rng):
+@pytest.mark.parametrize(("samples", "copies", "p"), [(40, 30, 50), (8, 300, 100), (50, 400, 20)])
+@pytest.mark.parametrize("noise", [0, 0.02])
+def test_samples_that_fill_a_window_are_found(samples, copies, p, noise, rng):
     sample = rng.permutation(np.arange(samples * copies) % samples)
-    labels = find_replicates(rng.normal(size=(samples, p))[sample], rng.normal(size=samples)[sample])
+    X = rng.normal(size=(samples, p))[sample] + noise * rng.normal(size=(len(sample), p))
+    labels = find_replicates(X, rng.normal(size=samples)[sample])
     assert adjusted_rand_score(sample, labels) == 1
 
 
@@ -63,6 +65,12 @@ def test_rows_that_only_share_a_category_are_no_replicates(rng):
 def test_a_few_kinds_of_sample_are_no_replicates(rng):
     X = 10 * rng.normal(size=(3, 50))[np.arange(60) % 3] + rng.normal(size=(60, 50))
     assert find_replicates(X, rng.normal(size=60)) is None
+
+
+def test_large_loose_clusters_are_no_replicates_even_if_they_set_y(rng):
+    kind = np.arange(200) % 10
+    X = rng.normal(size=(10, 100))[kind] + 0.6 * rng.normal(size=(200, 100))
+    assert find_replicates(X, rng.normal(size=10)[kind] + 0.1 * rng.normal(size=200)) is None
 
 
 def test_real_spectra_that_were_recorded_twice_are_found():

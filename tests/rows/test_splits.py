@@ -113,6 +113,27 @@ def test_the_model_learns_from_the_newest_rows(options, rng):
     assert Average(**options).fit(X, y).coef_[0] == pytest.approx(5, abs=0.7)
 
 
+def test_one_repeated_row_hardly_changes_the_model_or_its_promise():
+    X, y = ma.draw_data(60, 1 / np.arange(1, 81), 1.0, random_state=0)
+    plain, again = Average(GIVEN).fit(X, y), Average(GIVEN).fit(np.vstack([X, X[:1]]), np.append(y, y[0]))
+    assert again.groups_[-1] == 0
+    assert again.prediction_error_ == pytest.approx(plain.prediction_error_, rel=0.01)
+
+
+def test_many_replicates_get_a_promise_from_held_out_samples():
+    X, y, groups = relatives(0.05)
+    model = Average(GIVEN).fit(X, y)
+    held_out = by_refits(X, y, GIVEN, model.weights_, LeaveOneGroupOut().split(X, y, groups), np.ones(60))
+    jackknife = Average(GIVEN, weights="jackknife").fit(X, y).prediction_error_
+    assert model.prediction_error_ == pytest.approx(max(held_out, jackknife))
+
+
+def test_declared_groups_of_unlike_rows_are_not_averaged_into_one():
+    X, y = ma.draw_data(60, 1 / np.arange(1, 81), 1.0, random_state=0)
+    auto, jackknife = (Average(GIVEN, weights=w).fit(X, y, groups=np.arange(60) // 10) for w in ("auto", "jackknife"))
+    assert auto.weights_ == pytest.approx(jackknife.weights_)
+
+
 @each_model
 def test_rows_of_weight_zero_change_nothing(model, rng):
     X, y, _ = relatives(0.05)
