@@ -187,6 +187,16 @@ def by_name(X: Any, names: Iterable[str]) -> ArrayLike:
     return X[[labels[name] for name in names]]
 
 
+def check_label_order(X: ArrayLike, positions: list[int]) -> None:
+    """Refuse a data frame whose labels are the `positions` meant for its columns, but in another order."""
+    labels = list(column_labels(X))
+    if set(labels) == set(positions) and labels not in (positions, list(range(len(labels)))):
+        raise ValueError(
+            "X's column labels are the numbers of these columns, but in another order. "
+            "Put the columns in order, or pass X.to_numpy() if they are."
+        )
+
+
 def _could_be_labels(features: Index, position: dict[Hashable, int]) -> bool:
     numbers = features.tolist() if position else []
     return all(k in position for k in numbers) and any(position[k] != k for k in numbers)

@@ -6,16 +6,18 @@ from types import ModuleType
 from modavg.averaging.automatic import Member
 from modavg.averaging.criteria import jackknife_criterion, mallows_criterion, posterior_criterion
 from modavg.signal.snr import SNREstimate
+from modavg.sites.merge import Combined
 from modavg.theory.ensemble import Ensemble
 from modavg.theory.plugin import plugin_criterion
 from modavg.theory.risk import Risk
 from modavg.theory.simulation import Estimate
 
-# What a pickle of format version 1 can hold, in modules that no longer exist.
+# What a pickle of format version 1 can hold, in modules that no longer have it.
 MOVED: dict[str, dict[str, object]] = {
     "modavg.library": {"Member": Member},
     "modavg.risk": {"Ensemble": Ensemble, "Risk": Risk},
     "modavg.simulate": {"Estimate": Estimate},
+    "modavg.sites": {"Combined": Combined},
     "modavg.snr": {"SNREstimate": SNREstimate},
     "modavg.criteria": {
         "jackknife_criterion": jackknife_criterion,
@@ -28,5 +30,4 @@ MOVED: dict[str, dict[str, object]] = {
 
 def register_moved_names() -> None:
     for path, names in MOVED.items():
-        sys.modules[path] = ModuleType(path)
-        vars(sys.modules[path]).update(names)
+        vars(sys.modules.setdefault(path, ModuleType(path))).update(names)

@@ -50,7 +50,9 @@ def test_results_of_format_1_are_the_numbers_that_the_notebook_printed():
     assert tables["own"]["size"].tolist() == [2, 10, 12]
 
 
-@pytest.mark.parametrize("name", ["risk.Risk", "risk.Ensemble", "simulate.Estimate", "snr.SNREstimate"])
+@pytest.mark.parametrize(
+    "name", ["risk.Risk", "risk.Ensemble", "simulate.Estimate", "sites.Combined", "snr.SNREstimate"]
+)
 def test_result_types_are_found_where_the_release_kept_them(name):
     module, kind = name.split(".")
     assert pickle.loads(f"cmodavg.{module}\n{kind}\n.".encode()) is getattr(modavg, kind)

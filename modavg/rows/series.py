@@ -20,6 +20,8 @@ SAMPLED_ROWS = 500
 # A column is a sort key if it changes from one row to the next this many times less often than in shuffled rows.
 # That is what runs of three rows give, the shortest that hold a next row and a far one.
 STICKY = 3
+# A held-out block, with its gaps, can hold all of a category that has up to this share of the rows.
+SMALL_CATEGORY = 0.2
 
 
 def _local_correlation(X: Array, here: Index, following: Index, far: Index) -> tuple[float, float]:
@@ -43,6 +45,17 @@ def _triples(rows: Index, lag: int, run_ends: Index) -> tuple[Index, Index, Inde
     starts = starts[far > starts + 1]
     starts = starts[:: 1 + len(starts) // SAMPLED_ROWS]
     return rows[starts], rows[starts + 1], rows[far[starts]]
+
+
+def _sorted_by_dummies(X: Array, rows: Index) -> bool:
+    """Whether most rows lie in a small run with its own column. Blocks would hide that column from their fits."""
+    covered = np.zeros(len(rows), dtype=bool)
+    for chunk in row_chunks(X.shape[1], len(rows)):
+        Z = X[rows, chunk]
+        marked = Z[0] != Z
+        one_run, length = np.sum(Z[1:] != Z[:-1], axis=0) <= 2, marked.sum(axis=0)
+        covered |= marked[:, one_run & (length > 1) & (length <= SMALL_CATEGORY * len(rows))].any(axis=1)
+    return bool(covered.mean() > 0.5)
 
 
 def _only_sorted(X: Array, rows: Index, lag: int) -> bool:
@@ -73,4 +86,6 @@ def series_likeness(X: Array, y: Array, rows: Index) -> float:
         return 0.0
     of_X, error = _local_correlation(X, *triples)
     alike = of_X > STANDARD_ERRORS * error and of_X * of_y > LEAST_LIKENESS
-    return of_X * of_y if alike and not _only_sorted(X, rows, lag) else 0.0
+    if not alike or _sorted_by_dummies(X, rows) or _only_sorted(X, rows, lag):
+        return 0.0
+    return of_X * of_y

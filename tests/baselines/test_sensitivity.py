@@ -33,7 +33,7 @@ MUTATIONS = {
         "H + (3 / rows + 0.01) * H.diagonal().min()",
         "quick-start",
     ),
-    "sites": ("sites", "* min(stretch,", "* 1.01 * min(stretch,", "sites"),
+    "sites": ("sites/merge", "* min(stretch,", "* 1.01 * min(stretch,", "sites"),
     "Corollary 2.2": ("theory/plugin", "* 2, signal_var)", "* 2, 0.99 * signal_var)", "specified"),
     "Corollary 2.4": ("theory/plugin", "noise_var).total", "1.01 * noise_var).total", "misspecified"),
 }

@@ -44,6 +44,13 @@ def test_a_file_sorted_by_a_category_is_no_series(levels, p, n, coding, rng):
     assert find_rows(X, 3 * rng.normal(size=levels)[level] + rng.normal(size=n)).gap == 0
 
 
+@pytest.mark.parametrize(("levels", "each"), [(10, 30), (40, 3), (30, 2)])
+def test_no_block_hides_a_category_that_has_its_own_column(levels, each, rng):
+    level, second_key = np.arange(levels * each) // each, np.sort(rng.normal(size=(levels, each))).ravel()
+    X = np.column_stack([np.eye(levels)[level], second_key, rng.normal(size=len(level))])
+    assert find_rows(X, 2 * rng.normal(size=levels)[level] + second_key / 2 + rng.normal(size=len(level))).gap == 0
+
+
 def test_a_series_is_found_beside_columns_that_seldom_change(rng):
     X, y = autoregressive(rng, 240, 10)
     year, rates = np.arange(240) // 12, np.cumsum(rng.random((240, 30)) < 0.1, axis=0)

@@ -1,61 +1,22 @@
-"""Distributed learning: each site sends its own linear model, and a centre averages the models."""
+"""What the centre does: line the columns up, and weigh the models."""
 
-import json
 from collections.abc import Iterable
-from typing import Any, NamedTuple
-from zlib import crc32
+from statistics import median_low
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from modavg import checks
-from modavg.averaging.regressor import ModelAveragingRegressor
-from modavg.candidates import Candidate, Columns, by_name, column_labels
+from modavg.candidates import Candidate, by_name, check_label_order
 from modavg.checks import Array, Index
+from modavg.sites.summary import SiteSummary
 
-FORMAT_VERSION = 1
-# A site loses weight once its error is this many standard errors above the median site's. Closer differences mislead:
-# on the real data of benchmarks/sites.py, the site that looks best is often one that missed the hard rows.
-STANDARD_ERRORS = 4
+# A site loses weight if its error is above the median site's with this many standard errors allowed to each. Closer
+# differences mislead: on the real data of benchmarks/sites.py, the site that looks best often missed the hard rows.
+STANDARD_ERRORS = 2
 # Above this, many sites' pure noise is magnified by more than their signal gains, in layouts like that benchmark's.
 MOST_STRETCH = 4
-
-
-class SiteSummary(NamedTuple):
-    """What :func:`summarize_site` returns. The site predicts ``X @ coef + intercept``, with the held-out `error`."""
-
-    features: NDArray
-    coef: Array
-    x_mean: Array
-    x_std: Array
-    intercept: float
-    error: float
-    n: int
-    y_mean: float
-    y_var: float
-
-    def _document(self) -> dict[str, object]:
-        fields = {name: np.asarray(value).tolist() for name, value in self._asdict().items()}
-        return {"version": FORMAT_VERSION, "checksum": crc32(json.dumps(fields).encode()), **fields}
-
-    def to_json(self) -> str:
-        """Text for a file or a message, with a format version and a checksum."""
-        return json.dumps(self._document())
-
-    @classmethod
-    def from_json(cls, text: str | bytes) -> "SiteSummary":
-        """Read what :meth:`to_json` wrote."""
-        try:
-            saved = json.loads(text)
-            if (version := saved["version"]) <= FORMAT_VERSION:
-                numbers: dict[str, Any] = {name: checks.finite(name, saved[name])[()] for name in cls._fields[1:]}
-                summary = cls(Candidate(saved["features"]).features, **numbers | {"n": saved["n"]})
-                if summary._document() != saved:
-                    raise ValueError("its numbers do not match its checksum")
-                return summary
-        except (KeyError, TypeError, ValueError) as error:
-            raise ValueError(f"This is no summary's text, or it is damaged: {error!r}. Have it sent again.") from None
-        raise ValueError(f"This summary has the newer format {version}. Upgrade modavg to read it.")
 
 
 class Combined(NamedTuple):
@@ -68,47 +29,13 @@ class Combined(NamedTuple):
 
     def predict(self, X: ArrayLike) -> Array:
         """Return ``X @ coef + intercept``. Named columns are taken from a data frame, in any order."""
-        X = checks.finite("X", by_name(X, self.names) if isinstance(self.names, tuple) else X, 2)
+        if isinstance(self.names, tuple):
+            X = np.asarray(by_name(X, self.names))
+        check_label_order(X, list(range(len(self.coef))))
+        X = checks.finite("X", X, 2)
         if X.shape[1] != len(self.coef):
             raise ValueError(f"X has {X.shape[1]} columns, but the model needs all {len(self.coef)}, in order.")
         return X @ self.coef + self.intercept
-
-
-def summarize_site(
-    X: ArrayLike, y: ArrayLike, features: Columns | None = None, *, groups: ArrayLike | None = None
-) -> SiteSummary:
-    """Fit the default :class:`ModelAveragingRegressor` to one site's data, and describe the fit.
-
-    This is the distributed use that the paper's Section 1 suggests; see :doc:`/chapters/sites`. A summary is
-    **not private**: it can determine every row.
-
-    Parameters
-    ----------
-    X : array or data frame of shape (n_i, p_i)
-        This site's rows and columns only.
-    y : array of shape (n_i,)
-        Its response.
-    features : sequence of int or of str, optional
-        For each column of `X`, the position or the name that all sites know it by. By default, a data frame's names.
-    groups : array of shape (n_i,), optional
-        Labels of rows that belong together, as in the estimator's `fit`.
-
-    Examples
-    --------
-    >>> summary = summarize_site(*draw_data(200, [2.0], 0.01, random_state=0), features=["dose"])
-    >>> SiteSummary.from_json(summary.to_json()).coef.round(1)
-    array([2.])
-    """
-    labels = [str(label) for label in column_labels(X)]
-    columns = Candidate(labels if features is None else features).features
-    # Names that the frame has too mean those columns, whatever its order.
-    X, y = checks.regression_data(by_name(X, columns) if labels and set(columns) <= set(labels) else X, y)
-    if len(columns) != X.shape[1]:
-        raise ValueError(f"features must give one position or name for each of the {X.shape[1]} columns of X.")
-    model = ModelAveragingRegressor().fit(X, y, groups=groups)
-    y_var = np.var(y - y[0], ddof=1)  # The shift gives a constant y exactly 0.
-    fit = model.intercept_, model.prediction_error_
-    return SiteSummary(columns, model.coef_, X.mean(axis=0), X.std(axis=0), *fit, len(y), y.mean(), y_var)
 
 
 def _places(sites: list[SiteSummary], p: int | Iterable[str] | None) -> tuple[Index, int, tuple[str, ...] | None]:
@@ -119,26 +46,21 @@ def _places(sites: list[SiteSummary], p: int | Iterable[str] | None) -> tuple[In
     if isinstance(features[0], int):
         least = max(features) + 1
         return np.array(features), checks.count("p, to hold every site's columns,", p or least, least), None
-    names = tuple(Candidate(p).features.tolist() if isinstance(p, Iterable) else dict.fromkeys(features))
+    names = tuple(Candidate(map(str, p)).features.tolist() if isinstance(p, Iterable) else dict.fromkeys(features))
     place = {name: k for k, name in enumerate(names)}
     if unlisted := set(features) - place.keys():
         raise ValueError(f"A site has the column {min(unlisted)!r}, which p does not list. Add it, or leave out p.")
     return np.array([place[name] for name in features]), len(names), names
 
 
-def _median_by_rows(values: Array, n: Array) -> float:
-    return float(np.quantile(values, 0.5, weights=n, method="inverted_cdf"))
-
-
 def _convex_weights(sites: list[SiteSummary]) -> Array:
-    """By rows, divided by any factor of a site's error that chance cannot explain."""
-    n, error, y_var = np.array([(site.n, site.error, site.y_var) for site in sites]).T
-    varies = y_var > 0
+    """By independent rows, divided by any factor of a site's error that chance cannot explain."""
+    worth, error, y_var = np.array([(site.worth, site.error, site.y_var) for site in sites]).T
+    chance, varies = np.exp(STANDARD_ERRORS * np.sqrt(2 / worth)), y_var > 0
     # A few rows can be fitted exactly by luck, or happen to vary little. Neither may make the others look bad.
-    unexplained = np.maximum(np.divide(error, y_var, out=np.ones(len(n)), where=varies), 1 / n)
-    error = unexplained * np.maximum(y_var, _median_by_rows(y_var, n * varies) if varies.any() else 1)
-    allowed = _median_by_rows(error, n) * np.exp(STANDARD_ERRORS * np.sqrt(2 / n))
-    weights = n * np.minimum(allowed / error, 1)
+    unexplained = np.maximum(np.divide(error, y_var, out=np.ones(len(sites)), where=varies), 1 / worth)
+    error = unexplained * np.maximum(y_var, median_low(y_var[varies].tolist() or [1]))
+    weights = worth * np.minimum(median_low(error * chance) * chance / error, 1)
     return weights / weights.sum()
 
 
@@ -153,8 +75,10 @@ def _free_weights(sites: list[SiteSummary], weights: Array, owner: Index, place:
     """One for each coefficient that was sent: `owner` is its site, and `place` its column."""
     supported = np.array([_supported(site) for site in sites])[owner]
     shares = weights[owner] / np.bincount(place, weights[owner])[place]
-    x_std = np.bincount(place, shares * np.concatenate([site.x_std for site in sites]))
-    effects = supported * np.concatenate([site.coef for site in sites]) * x_std[place]
+    # A column's deviation is the sites' harmonic mean, which one bad cell cannot inflate.
+    x_std = np.concatenate([site.x_std for site in sites])
+    per_std = np.bincount(place, shares / np.where(x_std > 0, x_std, np.inf))[place]
+    effects = supported * np.concatenate([site.coef for site in sites]) / np.where(per_std > 0, per_std, 1)
     # Each site shrank its fit against its own noise. Their mean has less noise, so it gets their variance back.
     stretch = shares @ effects**2 / (np.sum(np.bincount(place, shares * effects) ** 2) or 1)
     return shares * supported * min(stretch, MOST_STRETCH)

@@ -83,8 +83,23 @@ def test_one_wrecked_site_does_little_harm(count, damage, sum_to_one):
     X, y = ma.draw_data(2000, 2 / np.arange(1, 11), 1.0, random_state=0)
     part, value = {"a cell of X": (X[0, :1], 9999), "a cell of y": (y[:1], 9999), "constant y": (y[:200], 0.1)}[damage]
     part[:] = value
-    merged = ma.combine_sites(summaries(X, y, equal_sites(count, 200, 10)), sum_to_one=sum_to_one)
+    sites = [ma.Candidate(range(10), rows) for rows in np.array_split(np.arange(200 * count - 1), count)]
+    merged = ma.combine_sites(summaries(X, y, sites), sum_to_one=sum_to_one)
     assert error(merged.predict(X[800:]), y[800:]) < 1.3
+
+
+def test_one_bad_cell_does_not_stretch_the_other_columns():
+    X, y = ma.draw_data(600, np.full(10, 0.5), 1.0, random_state=0)
+    X[0, 0] = 9999
+    merged = ma.combine_sites(summaries(X, y, equal_sites(3, 200, 10)), sum_to_one=False)
+    assert merged.coef[1:].mean() == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_sample_counts_once_however_often_a_site_repeats_it():
+    X, y = ma.draw_data(100, np.ones(20), 1.0, random_state=0)
+    scans = np.repeat(np.arange(20), 10)
+    sent = [ma.summarize_site(X[rows], y[rows], range(20)) for rows in (scans, np.arange(20, 100))]
+    assert ma.combine_sites(sent).weights[0] < 0.21
 
 
 @pytest.mark.parametrize("luck", ["an exact fit", "little variance"])
@@ -157,7 +172,7 @@ def test_columns_are_matched_by_name_in_any_order(labels):
     assert ma.combine_sites(sent).predict(frame[labels[::-1]].assign(note="text")) == pytest.approx(
         by_position.predict(X)
     )
-    assert ma.combine_sites(sent, names).coef == pytest.approx(by_position.coef)
+    assert ma.combine_sites(sent, labels).coef == pytest.approx(by_position.coef)
     with pytest.raises(ValueError, match=f"such as '{names[1]}'"):
         ma.combine_sites(sent).predict(frame.drop(columns=labels[1]))
     with pytest.raises(ValueError, match="Pass a data frame"):
@@ -184,8 +199,8 @@ def test_json_keeps_every_digit_even_if_it_is_laid_out_afresh(shapes, named, see
 
 
 def test_json_of_format_1_opens():
-    text = """{"version": 1, "checksum": 2438830061, "features": [3], "coef": [1.5], "x_mean": [0.5],
-        "x_std": [2.0], "intercept": 0.25, "error": 1.0, "n": 30, "y_mean": 1.0, "y_var": 10.0}"""
+    text = """{"version": 1, "checksum": 2489428266, "features": [3], "coef": [1.5], "x_mean": [0.5],
+        "x_std": [2.0], "intercept": 0.25, "error": 1.0, "n": 30, "worth": 30.0, "y_mean": 1.0, "y_var": 10.0}"""
     assert ma.combine_sites([ma.SiteSummary.from_json(text)]).predict([[0, 0, 0, 2]]) == [2 * 1.5 + 0.25]
 
 
@@ -210,8 +225,8 @@ def one_site(features):
 @pytest.mark.parametrize(
     ("message", "call"),
     [
-        ("features must give", lambda: one_site([0])),
-        ("features must give", lambda: one_site(None)),
+        ("features must list", lambda: one_site([0])),
+        ("features must list", lambda: one_site(None)),
         (
             "p, to hold every site's columns, must be a whole number, 6 or more",
             lambda: ma.combine_sites([one_site([0, 1, 5])], 5),
@@ -220,6 +235,12 @@ def one_site(features):
         ("summaries must be", lambda: ma.combine_sites([SAVED])),
         ("others number them", lambda: ma.combine_sites([one_site([0, 1, 2]), one_site(["a", "b", "c"])])),
         ("'c', which p does not list", lambda: ma.combine_sites([one_site(["a", "b", "c"])], ["a", "b"])),
+        ("in order", lambda: one_site({"a", "b", "c"})),
+        ("in another order", lambda: ma.summarize_site(pd.DataFrame(np.eye(3))[[2, 0]], [1, 2, 3], [0, 2])),
+        (
+            "in another order",
+            lambda: ma.combine_sites([one_site([0, 1, 2])]).predict(pd.DataFrame(np.eye(3))[[2, 1, 0]]),
+        ),
         ("needs all 3", lambda: ma.combine_sites([one_site([0, 1, 2])]).predict([[1, 2]])),
         ("Upgrade modavg", lambda: ma.SiteSummary.from_json('{"version": 2}')),
         ("damaged", lambda: ma.SiteSummary.from_json("site.json")),

@@ -1,0 +1,1 @@
+"""Distributed learning: each site sends its own linear model, and a centre averages the models."""
