@@ -68,13 +68,14 @@ def _isolated(X: Array, distances: Array, nearest: Array, closer: float, populat
     return linked & bool(first.size and not _could_be_chance(X, (first, linked[first].argmax(axis=1)), population))
 
 
-def _agree_in_y(y: Array, distances: Array, linked: Mask) -> bool:
-    """Whether y is much closer between linked rows than between each and its next neighbour."""
-    rows = np.flatnonzero(linked.any(axis=1))
-    if len(rows) < 2 * FEWEST_SAMPLES:
+def _borne_out(y: Array, distances: Array, loose: Mask, sure: Mask) -> bool:
+    """Whether most rows have `loose` links, and y is much closer along those not yet `sure` than to the next row."""
+    new = loose & ~sure
+    rows = np.flatnonzero(new.any(axis=1))
+    if loose.any(axis=1).mean() < 0.5 or len(rows) < 2 * FEWEST_SAMPLES:
         return False
-    inside = linked[rows] | (rows[:, None] == np.arange(len(y)))
-    partners, neighbours = linked[rows].argmax(axis=1), np.where(inside, np.inf, distances[rows]).argmin(axis=1)
+    inside = loose[rows] | (rows[:, None] == np.arange(len(y)))
+    partners, neighbours = new[rows].argmax(axis=1), np.where(inside, np.inf, distances[rows]).argmin(axis=1)
     within, beyond = (np.abs(y[rows] - y[others]).mean() for others in (partners, neighbours))
     return bool(CLOSER_IN_Y * within < beyond)
 
@@ -107,8 +108,9 @@ def _links(X: Array, y: Array, window: Index) -> tuple[Index, ...]:
     nearest, most = np.sort(distances, axis=1), len(y) // FEWEST_SAMPLES  # The first is the row itself.
     near = distances <= nearest[:, [most]]
     linked = _isolated(X, distances, nearest[:, : n // FEWEST_SAMPLES + 1], CLOSER, population)
-    loosely = _isolated(X, distances, nearest[:, : min(most, MOST_SCANS) + 1], SOMEWHAT_CLOSER, population)
-    linked |= loosely & _agree_in_y(y, distances, loosely) | _same_response(y, near | near.T, most)
+    linked |= _same_response(y, near | near.T, most)
+    loose = _isolated(X, distances, nearest[:, : min(most, MOST_SCANS) + 1], SOMEWHAT_CLOSER, population)
+    linked |= loose & _borne_out(y, distances, loose, linked)
     return np.nonzero(linked[: len(window), : len(window)])
 
 
