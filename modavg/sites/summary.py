@@ -91,9 +91,7 @@ def summarize_site(
     if len(columns) != X.shape[1] or isinstance(features, set):
         raise ValueError(f"features must list a position or name for each of the {X.shape[1]} columns of X, in order.")
     model = ModelAveragingRegressor().fit(X, y, groups=groups)
-    y_var = np.var(y - y[0], ddof=1)  # The shift gives a constant y exactly 0.
-    fit, worth = (
-        (model.intercept_, model.prediction_error_),
-        len(y) * find_rows(X, y, None if groups is None else np.ravel(groups)).share,
-    )
-    return SiteSummary(columns, model.coef_, X.mean(axis=0), X.std(axis=0), *fit, len(y), worth, y.mean(), y_var)
+    worth = len(y) * find_rows(X, y, None if groups is None else np.ravel(groups)).share
+    x_std, y_var = np.std(X - X[0], axis=0), np.var(y - y[0], ddof=1)  # The shift gives a constant exactly 0.
+    intercept, error = model.intercept_, model.prediction_error_
+    return SiteSummary(columns, model.coef_, X.mean(axis=0), x_std, intercept, error, len(y), worth, y.mean(), y_var)
