@@ -1,6 +1,7 @@
 """Rewrite the baselines from their chapters: python tests/baselines/regenerate.py [CHAPTER ...]"""
 
 import sys
+from contextlib import chdir
 from pathlib import Path
 
 import nbformat
@@ -31,7 +32,8 @@ def code_only(notebook):
 
 
 def regenerate(chapter):
-    nbformat.write(code_only(runs.run(chapter, SMALL[chapter])), FOLDER / f"{chapter}.ipynb")
+    with chdir(FOLDER):  # Where nbval runs a notebook.
+        nbformat.write(code_only(runs.run(chapter, SMALL[chapter])), f"{chapter}.ipynb")
 
 
 if __name__ == "__main__":
