@@ -12,7 +12,7 @@ def test_the_spectrum_of_low_rank_data_matches_its_svd(n, p, rank, seed):
     rng = np.random.default_rng(seed)
     X, y = rng.normal(size=(n, rank)) @ rng.normal(size=(rank, p)) + 10, rng.normal(size=n)
     U, s, _ = np.linalg.svd(X - X.mean(axis=0))
-    spectrum = decompose(prepare(X, y, intercept=True))
+    spectrum = decompose(prepare(X, y, intercept=True), scale=np.ones(p))
     assert spectrum.values == pytest.approx(s[:rank][::-1] ** 2)
     assert np.abs(spectrum.z) == pytest.approx(np.abs(y @ U[:, :rank])[::-1])
     assert (spectrum.rows, spectrum.total) == (n - 1, pytest.approx(n * y.var()))
