@@ -84,7 +84,8 @@ def _same_response(y: Array, near: Mask, most: int) -> Mask:
     """Link `near` rows with equal y, if they are near more often than rows whose y is only next in size."""
     _, value, counts = np.unique(y, return_inverse=True, return_counts=True)
     rare = (counts > 1) & (counts <= most)
-    if not rare.any():
+    # A y of a few values is a grade, whose extreme classes lie close together without being one sample.
+    if not rare.any() or len(counts) < 2 * FEWEST_SAMPLES:
         return np.zeros_like(near)
     steps = value - value[:, None]
     linked = near & (steps == 0) & rare[value]

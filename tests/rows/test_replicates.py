@@ -51,11 +51,11 @@ def test_samples_that_fill_a_window_are_found(samples, copies, p, noise, rng):
     assert adjusted_rand_score(sample, labels) == 1
 
 
-@given(n=st.integers(2, 120), p=st.integers(5, 80), levels=st.sampled_from([2, 7, 10**6]), seed=st.integers(0, 999))
-def test_independent_rows_are_left_alone_even_if_y_is_rounded(n, p, levels, seed):
-    X = np.random.default_rng(seed).normal(size=(n, p))
-    labels = find_replicates(X, np.round(X[:, 0] * levels / 4))
-    assert labels is None or labels.max() + 1 >= n - 2  # Among few columns, a pair can be close by chance.
+@pytest.mark.parametrize("levels", [2, 4, 7, 10**6])
+@pytest.mark.parametrize(("n", "p"), [(9, 5), (25, 5), (120, 5), (120, 10), (60, 80)])
+def test_independent_rows_are_seldom_linked_even_if_y_is_a_grade(n, p, levels, rng):
+    linked = [find_replicates(X, np.round(X[:, 0] * levels / 4)) is not None for X in rng.normal(size=(100, n, p))]
+    assert np.mean(linked) <= 0.03
 
 
 def test_rows_that_only_share_a_category_are_no_replicates(rng):
