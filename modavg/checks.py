@@ -82,7 +82,8 @@ def group_labels(value: ArrayLike, n: int) -> NDArray[Any]:
     if labels.shape not in [(n,), (n, 1)]:
         raise ValueError(f"groups must hold one label for each of the {n} rows, but its shape is {labels.shape}.")
     try:
-        missing = (np.sort(labels.ravel()) != np.sort(labels.ravel())).any()
+        ordered = np.sort(labels.ravel())  # Mixed types cannot be sorted, and NaN is not equal to itself.
+        missing = (ordered != ordered).any()
     except TypeError:
         missing = True
     if missing:

@@ -65,8 +65,9 @@ def _run(cv: Splitter, X: Array, y: Array, labels: NDArray | None) -> Splits:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The groups parameter is ignored")  # The caller checks that they stay whole.
         given = list(check_cv(cv).split(X, y, labels))
+    positions = np.arange(len(y))
     try:
-        return [(np.arange(len(y))[train], np.arange(len(y))[test]) for train, test in given]
+        return [(positions[train], positions[test]) for train, test in given]
     except (IndexError, TypeError, ValueError) as error:
         raise ValueError(f"cv must give pairs of positions among the {len(y)} rows of X: {error}.") from None
 

@@ -65,10 +65,6 @@ class Rows:
         return np.flatnonzero(np.diff(np.maximum.accumulate(self.samples), prepend=-1))
 
 
-def each_alone(n: int) -> Rows:
-    return Rows(np.arange(n))
-
-
 def _by_appearance(labels: ArrayLike) -> Index:
     _, first, position = np.unique(labels, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[position]
@@ -90,7 +86,7 @@ def _within_correlation(X: Array, groups: Index) -> float:
 def _grouped(X: Array, y: Array, labels: ArrayLike | None, declared: bool) -> Rows:
     """Kish's design effect, for the products of X and y that a fit averages."""
     if labels is None or (groups := _by_appearance(labels)).max() + 1 == len(y):
-        return each_alone(len(y))
+        return Rows(np.arange(len(y)))
     if not groups.any():
         raise ValueError("groups holds one label only, so no group can be held out. Give two or more, or no groups.")
     sizes, of_X = np.bincount(groups), _within_correlation(X, groups)
