@@ -56,6 +56,7 @@ HEURISTICS = {
     ),
     "penalising spiky columns": Heuristic("default error", {"averaging.columns.SPIKY": np.inf}),
     "paths of over 30 steps": Heuristic("default error", {"averaging.paths.MOST_STEPS": 30}),
+    "exact paths only on tall data": Heuristic("default error", {"averaging.paths.TALL": 1}),
     "promising no chance gain": Heuristic("promise, default", {"averaging.automatic.CHANCE": 0}),
     "trusting pooled shuffles more": Heuristic("promise, default", {"averaging.automatic.REPEAT_POWER": 0}),
 }
@@ -63,6 +64,7 @@ HEURISTICS = {
 SHORTCUTS = {
     "stopping paths early": Heuristic("default error", {"averaging.paths.SPARE_STEPS": 300}),
     "giving up a losing path": Heuristic("default error", {"averaging.paths.TRIAL_STEPS": 300}),
+    "exact paths": Heuristic("default error", {"averaging.paths.TALL": np.inf}),
     "shortlists of columns": Heuristic("default error", {"averaging.automatic.SHORTLIST": 10**9}),
     "single precision": Heuristic("default error", {"averaging.folds.SINGLE_FROM": np.inf}),
     "one shuffle of large data": Heuristic(

@@ -165,4 +165,4 @@ def default_groups():
         name: [sample(*shape, *case, 10) for case in product(kinds, [5, 50, shape[1]])]
         for name, shape in shapes.items()
     }
-    return groups | {"badly conditioned": [sample(1000, p, "badly conditioned", p, 1e8) for p in (100, 200)]}
+    return groups | {"badly conditioned": [sample(n, 200, "badly conditioned", 200, 1e8) for n in (300, 1000)]}

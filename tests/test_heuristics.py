@@ -41,7 +41,8 @@ WHERE_IT_MATTERS = {
     "averaging the folds' models": (20, 60, "normal", 3, 30),
     "scaling columns by their range": (20, 60, "rare dummies", 12, 30),
     "penalising spiky columns": (60, 40, "spiky", 200, 10),
-    "paths of over 30 steps": (400, 80, "badly conditioned", 80, 1e8),
+    "paths of over 30 steps": (150, 80, "badly conditioned", 80, 1e8),
+    "exact paths only on tall data": (50, 40, "spiky", 12, 10),
     "trusting pooled shuffles more": (60, 200, "correlated", 5, 4),
     "promising no chance gain": (20, 60, "spiky", 3, 30),
 }
@@ -57,6 +58,7 @@ def test_it_is_worse_without(name):
 WHERE_IT_SAVES = {
     "stopping paths early": (100, 300, "normal", 5, 4),
     "giving up a losing path": (3000, 300, "correlated", 300, 100),
+    "exact paths": (1000, 200, "badly conditioned", 200, 1e8),
     "shortlists of columns": (40, 12_000, "normal", 5, 4),
     "single precision": (400, 3000, "normal", 5, 4),
     "one shuffle of large data": (400, 300, "normal", 5, 4),

@@ -39,10 +39,14 @@ class Basis:
         return np.einsum("fkk->fk", self.R) == 0
 
     def _grow(self) -> None:
-        room = max(self.size, 16)
-        self._Q = np.concatenate([self._Q, np.empty((len(self._Q), room, self._Q.shape[2]))], axis=1)
-        self._R = np.pad(self._R, [(0, 0), (0, room), (0, room)])
-        self._effects = np.pad(self._effects, [(0, 0), (0, room)])
+        known, (count, rows) = (self.Q, self.R, self.effects), self.residual.shape
+        room = 2 * max(self.size, 8)
+        self._Q, self._R, self._effects = (
+            np.empty((count, room, rows)),
+            np.zeros((count, room, room)),
+            np.empty((count, room)),
+        )
+        self.Q[:], self.R[:], self.effects[:] = known
 
     def add(self, feature: Array) -> Array:
         """Return its part that is new, with the norm 1 on the training rows and 0 elsewhere.
@@ -59,7 +63,7 @@ class Basis:
             if np.all(length[:, 0] ** 2 >= CANCELLED**2 * np.vecdot(part, part)):
                 break
         real = length > self.folds.rounding
-        self._R[:, : k + 1, k] = np.hstack([overlap, length]) * real
+        self._R[:, : k + 1, k] = np.concatenate([overlap, length], axis=1) * real
         self._Q[:, k] = new = new / np.where(real, length, np.inf)
         trained = new * self.folds.train
         self._effects[:, k] = effect = np.vecdot(trained, self.residual)

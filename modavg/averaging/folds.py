@@ -4,12 +4,13 @@ Whatever has a value for each fold has the folds along its first axis.
 """
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
-from modavg.checks import Array
+from modavg.checks import Array, Index
 from modavg.linalg.design import Design
-from modavg.linalg.gram import explained, row_chunks
+from modavg.linalg.gram import block, explained, row_chunks
 from modavg.rows.splits import Splits
 
 # From this many entries on, X outgrows the cache. Its products then wait for memory, half as long in single precision.
@@ -39,7 +40,7 @@ class Folds:
 
     `X` is one matrix for all folds or, if tall, a short one for each; `quick_X` may have less precision. `y` is centred
     on each fold's training rows. Its products with X, `Xty`, and the columns' `squares` are sums over those rows, about
-    their means. No fit has a smaller squared error than `least_rss` on the first fold's training rows.
+    their means.
     """
 
     def __init__(self, design: Design, splits: Splits, share: float = 1, on_step: Callable[[], object] = bool) -> None:
@@ -53,22 +54,42 @@ class Folds:
         for fold, (train, test) in enumerate(splits):
             self.train[fold, train], self.test[fold, test] = 1, True
 
-        mass = self.training_squares(constant)[:, None]
+        self._mass = mass = self.training_squares(constant)[:, None]
         self._constant, self._averager = constant, self.train * constant / np.where(mass > 0, mass, 1)
         self._y_mean, self._x_mean = np.vecdot(self._averager, y), product(self._averager, X)
         self.y = self.centre(y)
         self.Xty, self.squares = product(self.train * self.y, X), -mass * self._x_mean**2
         for chunk in row_chunks(X.shape[-1], 64):
             self.squares[:, chunk] += product(self.train, np.square(X[..., chunk]))
-        self.least_rss = self._least_squares_error(mass[0]) if rows[0] > X.shape[-1] else 0.0
         self.quick_X = X.astype(np.float32) if X.ndim == 2 and X.size >= SINGLE_FROM else X
 
-    def _least_squares_error(self, mass: Array) -> float:
-        X = self.X if self.X.ndim == 2 else self.X[0]
-        unwanted = np.vstack([X[self.train[0] == 0], np.sqrt(mass) * self._x_mean[0]])
-        G = X.T @ X
-        G -= unwanted.T @ unwanted
-        return float(self.training_squares(self.y)[0]) - explained(G, self.Xty[0])
+    @cached_property
+    def _whole_gram(self) -> Array:
+        return self.X.T @ self.X
+
+    def grams(self, some: slice, columns: Index) -> Array:
+        """Some folds' Gram matrices on their training rows, about their means."""
+        shared = self.X.ndim == 2
+        counted = self.train[some] != shared  # From shared rows, it is quicker to take out those that do not train.
+        rows = np.flatnonzero(counted.any(axis=0))
+        Z = (self.X if shared else self.X[some])[..., rows, :].take(columns, axis=-1) * counted[:, rows, None]
+        G = block(self._whole_gram, columns, columns) - Z.mT @ Z if shared else Z.mT @ Z
+        mean = np.sqrt(self._mass[some]) * self._x_mean[some, columns]
+        return G - mean[:, None] * mean[..., None]
+
+    @cached_property
+    def least_rss(self) -> float:
+        """No fit has a smaller squared error on the first fold's training rows."""
+        if self.free_rows[0] < (p := self.X.shape[-1]):
+            return 0.0
+        return float(self.training_squares(self.y)[0]) - explained(self.grams(slice(1), np.arange(p))[0], self.Xty[0])
+
+    def held_out(self, coefs: Array) -> Array:
+        """The held-out residuals of each fold's rows of `coefs`: a row for each fit, fold after fold."""
+        X = np.broadcast_to(self.X, (*self.y.shape, self.X.shape[-1]))
+        fitted = np.hstack([own @ rows[test].T for own, rows, test in zip(coefs, X, self.test, strict=True)])
+        fold, constant = self.test.nonzero()[0], np.broadcast_to(self._constant, self.y.shape)[self.test]
+        return self.y[self.test] - fitted + np.matvec(coefs, self._x_mean)[fold].T * constant
 
     @property
     def rounding(self) -> float:

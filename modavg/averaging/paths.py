@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from modavg.averaging.basis import Basis
+from modavg.averaging.exact import exact_ridge
 from modavg.averaging.folds import Folds, product
 from modavg.checks import Array, Index
 
@@ -21,6 +22,9 @@ MOST_STEPS, TRIAL_STEPS = 300, 30
 # Strong factors that do not predict y can hide those that do, for dozens of steps. So a path without a rival looks on,
 # until all that it could still gain in training is this share of its held-out error. No hidden gain is much larger.
 USED_UP = 0.03
+# From this many training rows for each column on, least squares is tame, and a path may as well be exact. Timed, that
+# costs as much as one step for every ten columns.
+TALL, COLUMNS_PER_STEP = 2, 10
 # Below these shares, what is left of a column's sum of squares, and what it gains of y's, may be rounding error.
 LEAST_LEFT, LEAST_GAIN = 1e-9, 1e-14
 
@@ -71,8 +75,16 @@ def _steps(basis: Basis, X: Array, scale: Array, rank: Array) -> Iterator[Array]
         yield direction
 
 
-def _lanczos(folds: Folds, used: Index | slice, scale: Array, rank: Array, to_beat: float) -> tuple[Basis, list[Array]]:
-    """The `_steps` that are worth keeping, and their coefficients."""
+def _patience(folds: Folds) -> float:
+    """How many steps take as long as exact fits, if the data is tall enough for those."""
+    p = folds.X.shape[-1]
+    return p / COLUMNS_PER_STEP if folds.worth.min() >= TALL * p else np.inf
+
+
+def _lanczos(
+    folds: Folds, used: Index | slice, scale: Array, rank: Array, to_beat: float
+) -> tuple[Basis, list[Array]] | None:
+    """The `_steps` that are worth keeping, and their coefficients. None if exact fits would be quicker."""
     basis, directions = Basis(folds), []
     # Turns a sum of squares on the held-out rows into one on the first fold's training rows.
     to_training = folds.training_squares(folds.y)[0] / (np.sum(folds.y[folds.test] ** 2) or 1)
@@ -83,8 +95,11 @@ def _lanczos(folds: Folds, used: Index | slice, scale: Array, rank: Array, to_be
             least_error, keep = error, 2 * basis.size + SPARE_STEPS
         to_gain = folds.training_squares(basis.residual)[0] - folds.least_rss
         hopeful = to_beat == np.inf and to_gain > USED_UP * least_error * to_training
-        lost = basis.size == TRIAL_STEPS and least_error > PROGRESS * to_beat
-        if lost or (basis.size >= keep and not hopeful):
+        winning = least_error <= PROGRESS * to_beat
+        wanted = min(max(keep, 2 * basis.size * hopeful), MOST_STEPS)
+        if winning and wanted > _patience(folds):
+            return None
+        if (basis.size == TRIAL_STEPS and not winning) or (basis.size >= keep and not hopeful):
             break
     if hopeful and folds.widen():
         return _lanczos(folds, used, scale, rank, to_beat)
@@ -99,6 +114,11 @@ def _degrees_of_freedom(values: Array, penalties: Array, rest: Array, unseen: Ar
     return found + unseen * rest / (rest + unseen.clip(1) * penalties)
 
 
+def _exact_path(folds: Folds, scale: Array) -> Path:
+    coefs, sizes, rss = exact_ridge(folds, scale, PENALTIES)
+    return Path(sizes, rss, folds.held_out(coefs), lambda weights: np.vecmat(weights, coefs))
+
+
 def ridge_path(folds: Folds, scale: Array, to_beat: float = np.inf) -> Path:
     """Ridge fits on the columns times `scale`, which has a row for each fold or one for all.
 
@@ -107,7 +127,9 @@ def ridge_path(folds: Folds, scale: Array, to_beat: float = np.inf) -> Path:
     """
     used = _used(scale)
     rank = np.minimum(np.count_nonzero(scale, axis=1), folds.free_rows)
-    basis, directions = _lanczos(folds, used, scale[:, used], rank, to_beat)
+    if _patience(folds) <= 2 + SPARE_STEPS or not (found := _lanczos(folds, used, scale[:, used], rank, to_beat)):
+        return _exact_path(folds, scale)
+    basis, directions = found
     steps = np.sum(~basis.idle, axis=1)
     trace = np.vecdot(scale[:, used] ** 2, folds.squares[:, used].clip(0))
     # R is bidiagonal. Its other entries are rounding error, which on spectra can exceed all that is left of the trace.

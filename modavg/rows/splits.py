@@ -6,7 +6,7 @@ from typing import Literal, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.model_selection import BaseCrossValidator, BaseShuffleSplit, PredefinedSplit, check_cv
+from sklearn.model_selection import BaseCrossValidator, BaseShuffleSplit, check_cv
 
 from modavg import checks
 from modavg.checks import Array, Index, Mask, Seed
@@ -43,7 +43,8 @@ def folds(rows: Rows, count: int = FOLDS, random_state: Seed = None) -> Splits:
         rng = checks.generator(0 if random_state is None else random_state)
         # A few replicates join their first row, and move no other. More groups are dealt out, to keep the folds even.
         dealt = rng.permutation(n)[rows.distinct] if rows.nearly_independent else rng.permutation(rows.group_count)
-        return list(PredefinedSplit(dealt[rows.groups] % count).split())
+        fold = dealt[rows.groups] % count
+        return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.flatnonzero(np.bincount(fold))]
     splits = []
     for test in np.array_split(np.arange(n), min(count, n)):
         related = np.isin(rows.groups, rows.groups[test])

@@ -1,5 +1,7 @@
 """The paths of all folds at once, against one plain fit for each fold."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,6 +13,7 @@ from sklearn.model_selection import KFold, TimeSeriesSplit
 
 import modavg as ma
 from modavg.averaging import paths
+from modavg.averaging.exact import exact_ridge
 from modavg.averaging.folds import Folds
 from modavg.averaging.paths import PENALTIES, forward_path, ridge_path
 from modavg.linalg.design import prepare
@@ -26,14 +29,16 @@ def one_fit(path, k):
     intercept=st.booleans(),
     splitter=st.sampled_from([KFold(3), TimeSeriesSplit(2, gap=1)]),
     k=st.integers(18, len(PENALTIES) - 1),
+    exact=st.booleans(),
     seed=st.integers(0, 99),
 )
-def test_a_complete_path_is_ridge_regression_in_every_fold(n, p, intercept, splitter, k, seed):
+def test_a_complete_path_is_ridge_regression_in_every_fold(n, p, intercept, splitter, k, exact, seed):
     rng = np.random.default_rng(seed)
     X, y, splits = rng.normal(size=(n, p)) + 2, rng.normal(size=n), list(splitter.split(range(n)))
     design, scales = prepare(X, y, intercept, rng.uniform(0.5, 2, n)), rng.uniform(0.5, 2, (len(splits), p))
     folds = Folds(design, splits)
-    path = ridge_path(folds, scales)
+    with patch.object(paths, "TALL", 0 if exact else np.inf):
+        path = ridge_path(folds, scales)
     coefs, error = one_fit(path, k), 0
     for fold, (train, test) in enumerate(splits):
         Z, weight = X * scales[fold], design.weight[train]
@@ -52,11 +57,34 @@ def test_a_complete_path_is_ridge_regression_in_every_fold(n, p, intercept, spli
 @pytest.mark.parametrize(("n", "condensed"), [(18, False), (300, True)])
 def test_a_path_that_stops_early_ends_at_pls(n, condensed, monkeypatch):
     monkeypatch.setattr(paths, "MOST_STEPS", 3)
+    monkeypatch.setattr(paths, "TALL", np.inf)
     X, y = ma.draw_data(n, np.arange(20.0), 90.0, 0.5 + 0.5 * np.eye(20), random_state=0)
     folds = Folds(prepare(X, y, True), splits := list(KFold(3).split(X)))
     assert (folds.X.ndim == 3) == condensed
     for coef, (train, _) in zip(one_fit(ridge_path(folds, np.ones((1, 20))), 0), splits, strict=True):
         assert coef == pytest.approx(PLSRegression(3, scale=False).fit(X[train], y[train]).coef_[0])
+
+
+@pytest.mark.parametrize("n", [500, 4000])
+def test_the_least_penalty_of_an_exact_path_gives_the_shortest_fit_to_dependent_columns(n, rng):
+    X, y, splits = rng.normal(size=(n, 190)), rng.normal(size=n), list(KFold(10).split(range(n)))
+    X[:, 0], X[10:, 3] = X[:, 1] - X[:, 2], 0  # The first fold sees no change in column 3.
+    X /= np.linalg.norm(X - X.mean(axis=0), axis=0)
+    coefs = exact_ridge(Folds(prepare(X, y, True), splits), np.ones((1, 190)), PENALTIES)[0][:, 0]
+    for coef, (train, _) in zip(coefs, splits, strict=True):
+        assert coef == pytest.approx(np.linalg.pinv(X[train] - X[train].mean(axis=0), 1e-9) @ y[train], abs=1e-8)
+
+
+@pytest.mark.parametrize(("decay", "exact"), [(0, False), (2, True)])
+def test_tall_data_is_decomposed_only_where_steps_would_take_longer(decay, exact, rng):
+    Z, steps = rng.normal(size=(3000, 300)), []
+    X = Z / np.arange(1, 301) ** decay @ np.linalg.qr(rng.normal(size=(300, 300)))[0]
+    design = prepare(X / np.linalg.norm(X, axis=0), Z.sum(axis=1) + 5 * rng.normal(size=3000), True)
+    folds = Folds(design, list(KFold(10).split(X)), on_step=lambda: steps.append(1))
+    with patch.object(paths, "exact_ridge", wraps=exact_ridge) as decompose:
+        ridge_path(folds, np.ones((1, 300)))
+    assert decompose.called == exact
+    assert len(steps) < 40
 
 
 @pytest.mark.parametrize("shape", [(300, 2000), (400, 300)])
