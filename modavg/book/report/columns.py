@@ -122,7 +122,8 @@ def categories(sheet: Sheet, k: int, known: Sequence[str] = ()) -> pd.Series:
 
 def coded_gaps(values: Array, usual: Array) -> Mask:
     """Codes such as -999 that are over twice the size of their column's `usual` values, or its only negative ones."""
-    found = np.isin(values, CODES)
+    found = np.abs(values) >= np.abs(CODES).min()  # A quick first look, which rules out most cells.
+    found[found] = np.isin(values[found], CODES)
     columns = np.flatnonzero(found.any(axis=0))
     rest = pd.DataFrame(usual[:, columns]).mask(np.isin(usual[:, columns], CODES))
     low, high, x = rest.min().to_numpy(), rest.max().to_numpy(), values[:, columns]

@@ -3,9 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from difflib import get_close_matches
-from itertools import chain, islice
 from pathlib import Path
 from typing import NoReturn
 
@@ -14,11 +13,10 @@ import polars as pl
 
 from modavg.book.report import cells
 from modavg.book.report.files import HEADER_WITHIN, InputError, read_source
-from modavg.checks import Index, Mask
+from modavg.checks import Mask
 
-Row = tuple[int, list[str]]
-# Python's strings take many times the memory of the text, so only this many exist at a time.
-CELLS_AT_ONCE = 100_000
+# A string for each cell would take many times the file's memory, so each row is one. No text file has this character.
+JOIN = "\0"
 
 
 def key(name: str) -> str:
@@ -67,57 +65,59 @@ class Sheet:
             path := Path(path).expanduser(), wanted[0] if mark is not None and len(wanted) == 1 else ""
         )
         self.file, self.notes = path.name, list[tuple[str, str]]()
-        rows = ((number, row) for number, row in enumerate(source.rows, 1) if any(map(str.strip, row)))
-        body = self._read_header(list(islice(rows, 2 * HEADER_WITHIN)), set(map(key, wanted)))
-        self._read_body(chain(body, rows))
+        lines = pl.Series(list(map(JOIN.join, source.rows)), dtype=pl.String)
+        filled = lines.str.contains(rf"[^\s{JOIN}]")
+        lines, self.rows = lines.filter(filled), np.flatnonzero(filled) + 1
+        start = self._read_header([line.split(JOIN) for line in lines[: 2 * HEADER_WITHIN]], set(map(key, wanted)))
+        self.rows = self.rows[start:]
+        self._read_body(lines[start:])
         point, comma = (reading.reshape(len(self.rows), -1) for reading in cells.both_readings(self._text))
-        self.values, self.unclear, self.mark = cells.settle_marks(point, comma, source.separator, mark)
-        self.gaps = cells.gaps(self._text, self.values.ravel(), missing).reshape(point.shape)
+        values, self.unclear, self.mark = cells.settle_marks(point, comma, source.separator, mark)
+        gaps = cells.gaps(self._text, values.ravel(), missing).reshape(point.shape)
+        self.values, self.gaps = np.asfortranarray(values), np.asfortranarray(gaps)  # Checks go column by column.
         self.values[self.gaps] = np.nan
         self.notes += [("commas in numbers", "read as decimal marks")] * (self.mark == ",")
         self.notes += [(f"sheet {source.sheet}", "read, as the largest in the workbook")] * bool(source.sheet)
 
-    def _read_header(self, top: list[Row], wanted: set[str]) -> list[Row]:
+    def _read_header(self, top: list[list[str]], wanted: set[str]) -> int:
+        """Return where the body starts."""
         if not top:
             raise InputError(f"{self.file} is empty. Save the table again, with its header row.")
-        place = _header_place([row for _, row in top], wanted)
-        self.header, body = [name.strip() for name in top[place][1]], top[place + 1 :]
+        place = _header_place(top, wanted)
+        self.header, body = [name.strip() for name in top[place]], top[place + 1 :]
         if wanted & set(map(key, self.header)) == {key(self.header[0])} and _mostly_numbers(self.header):
             # The numbers could be wavelengths, unless a whole row stands above them or words below the name.
-            row_above = place and len(_filled(top[place - 1][1])) >= len(self.header) - 1
-            if row_above or not _mostly_numbers([row[0] for _, row in body]):
+            row_above = place and len(_filled(top[place - 1])) >= len(self.header) - 1
+            if row_above or not _mostly_numbers([row[0] for row in body]):
                 self._refuse_transposed(self.header[0])
         if not body:
-            raise InputError(f"{self.file} has no rows below row {top[place][0]}. It needs a header, then the samples.")
-        longer = [row[0] for _, row in body if len(row) == len(self.header) + 1 and row[-1].strip()]
+            raise InputError(
+                f"{self.file} has no rows below row {self.rows[place]}. It needs a header, then the samples."
+            )
+        longer = [row[0] for row in body if len(row) == len(self.header) + 1 and row[-1].strip()]
         if 2 * len(set(longer)) > len(body) and not any(re.fullmatch(r"-?\d*[.,]\d+", name) for name in longer):
             self.header.insert(0, "")  # R gives its row names no header.
         self.names = _distinct(self.header)
         self._places: dict[str, list[int]] = {}
         for k, spellings in enumerate(zip(self.header, self.names, strict=True)):
-            for name in set(map(key, spellings)):
+            for name in set(map(key, set(spellings))):
                 self._places.setdefault(name, []).append(k)
         self.notes += [(f"{place} row(s) above the header", "left out")] * bool(place)
-        return body
+        return place + 1
 
-    def _read_body(self, rows: Iterator[Row]) -> None:
+    def _read_body(self, lines: pl.Series) -> None:
         """`widths` has the length of each row that does not fit the header, and 0 for the others."""
-        width = len(self.header)
+        width, lengths = len(self.header), lines.str.count_matches(JOIN, literal=True).to_numpy().astype(int) + 1
         named = max(k + 1 for k, name in enumerate(self.header) if name)
-        numbers, widths, flat, parts = [], [], [], []
-        for number, row in rows:
-            fits = len(row) == width or (len(row) >= named and not _filled(row[width:]))
-            numbers.append(number)
-            widths.append(0 if fits else len(row))
-            flat += row if len(row) == width else (row + [""] * width)[:width]
-            if len(flat) > CELLS_AT_ONCE:
-                parts.append(pl.Series(flat, dtype=pl.String))
-                flat.clear()
-        self._text = pl.concat([*parts, pl.Series(flat, dtype=pl.String)], rechunk=True).str.strip_chars()
-        self.rows, self.widths = np.array(numbers), np.array(widths)
+        if (short := np.flatnonzero(lengths < width)).size:
+            lines = lines.scatter(short, [lines[k] + JOIN * (width - lengths[k]) for k in short.tolist()])
+        rows = lines.str.split(JOIN)
+        spills = rows.list.slice(width).list.join("").str.contains(r"\S").to_numpy()
+        self.widths = np.where(spills | (lengths < named), lengths, 0)
+        self._text = rows.list.head(width).explode().str.strip_chars()
 
-    def text(self, k: int, rows: Index | None = None) -> pl.Series:
-        return self._text.gather((np.arange(len(self.rows)) if rows is None else rows) * len(self.names) + k)
+    def text(self, k: int) -> pl.Series:
+        return self._text.gather_every(len(self.names), k)
 
     def words(self, k: int) -> Mask:
         return np.isnan(self.values[:, k]) & ~self.gaps[:, k]
@@ -171,4 +171,5 @@ class Sheet:
         self.notes.append((what, f"left out: {reason}"))
         self._text = self._text.filter(np.repeat(~rows, len(self.names)))
         self.rows, self.widths = self.rows[~rows], self.widths[~rows]
-        self.values, self.unclear, self.gaps = self.values[~rows], self.unclear[~rows], self.gaps[~rows]
+        self.unclear = self.unclear[~rows]
+        self.values, self.gaps = np.asfortranarray(self.values[~rows]), np.asfortranarray(self.gaps[~rows])

@@ -138,7 +138,7 @@ def drop_summaries(sheet: Sheet, target: int) -> None:
         sheet.drop((np.arange(len(values)) >= len(values) - _end_block(values))[::direction], SUMMARY)
     known = sheet.rows[np.isfinite(sheet.values[:, target])]
     _refuse_labelled(sheet)
-    _refuse_stragglers(sheet.file, known, np.setdiff1d(before, sheet.rows))
+    _refuse_stragglers(sheet.file, known, np.setdiff1d(before, sheet.rows, assume_unique=True))
 
 
 def drop_remarks(sheet: Sheet, numeric: Sequence[int]) -> None:
