@@ -1,4 +1,4 @@
-"""The peers' held-out errors. They take about half an hour and do not change with modavg, so they are kept on disk."""
+"""The peers' held-out errors. They are slow to find and do not change with modavg, so they are kept on disk."""
 
 from joblib import Memory
 from r_peers import R_PEERS, run_in_r
