@@ -64,7 +64,7 @@ class Intervals(NamedTuple):
 
     sizes: Array
     levels: Array
-    independent: int
+    independent: float
     unit: str
     extent: Extent
     reach: Array
@@ -82,14 +82,21 @@ class Intervals(NamedTuple):
         if level > 1:
             raise ValueError(
                 f"A coverage of {coverage:g} needs {np.ceil(round(coverage / (1 - coverage), 6)):.0f} or more "
-                f"{self.unit}, but the fit held out only {self.independent}. Fit on more, or ask for a coverage of "
-                f"{np.floor(1000 * self.highest_coverage) / 1000:g} or less."
+                f"{self.unit}, but the fit held out only {round(self.independent, 1):g}. Fit on more, or ask "
+                f"for a coverage of {np.floor(1000 * self.highest_coverage) / 1000:g} or less."
             )
         return float(self.sizes[np.searchsorted(self.levels[:-1], level)])
 
     def stretch(self, X: Array) -> Array:
         """How many times as far out as the edge of the training data each row lies; 1 if it is inside."""
         return np.maximum(self.extent.distances(X) / self.reach, 1).max(axis=1)
+
+
+def _effective_count(groups: Index, weight: Array) -> float:
+    """Kish's count, with each group at its mean weight. A few heavy rows decide a weighted quantile by themselves."""
+    sizes = np.bincount(groups)
+    means = np.bincount(groups, weight / weight.max())[sizes > 0] / sizes[sizes > 0]
+    return float(means.sum() ** 2 / (means @ means))
 
 
 def calibrate(X: Array, design: Design, rows: Rows, coef: Array, held_out: HeldOut, error: float) -> Intervals:
@@ -101,8 +108,9 @@ def calibrate(X: Array, design: Design, rows: Rows, coef: Array, held_out: HeldO
     levels = np.cumsum(weight) / weight.sum()
     stored = (np.arange(len(sizes)) % -(-len(sizes) // STORED) == 0) | (np.arange(len(sizes)) >= len(sizes) - STORED)
 
-    count = np.count_nonzero(np.bincount(rows.groups[held_out.rows]))
+    count = _effective_count(rows.groups[held_out.rows], design.weight[held_out.rows])
     extent = _extent(design, coef)
     reach = np.quantile(extent.distances(X[:: -(-len(X) // REFERENCE_ROWS)]), INSIDE, axis=0)
     unit = "groups" if rows.grouped else "rows"
-    return Intervals(sizes[stored], levels[stored], int(count), unit, extent, np.where(reach > 0, reach, np.inf))
+    unit += "' worth of sample_weight" if np.ptp(weight) else ""
+    return Intervals(sizes[stored], levels[stored], count, unit, extent, np.where(reach > 0, reach, np.inf))

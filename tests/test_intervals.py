@@ -40,9 +40,18 @@ def test_weighted_groups_are_held_out_whole(rng):
     groups, weight, ridge = np.arange(60) // 3, rng.integers(1, 4, 60), ma.Candidate(range(4), ridge=0.1)
     fits = [refit(X, y, ridge, True, weight, np.flatnonzero(groups == group)) for group in groups]
     sizes = np.abs([y[k] - X[k] @ coef - offset for k, (coef, offset) in enumerate(fits)])
-    expected = np.quantile(np.repeat(sizes, weight), 0.8 * 21 / 20, method="inverted_cdf")
+    of_groups = weight.reshape(20, 3).sum(axis=1)
+    count = 20 / (1 + of_groups.var() / of_groups.mean() ** 2)
+    expected = np.quantile(np.repeat(sizes, weight), 0.8 * (count + 1) / count, method="inverted_cdf")
     model = Average([ridge], weights="equal", estimate_error=True).fit(X, y, weight, groups)
     assert half_widths(model, X.mean(axis=0, keepdims=True), 0.8) == pytest.approx([expected])
+
+
+@ESTIMATORS
+def test_one_heavy_row_is_not_taken_for_many(model):
+    X, y = ma.draw_data(120, np.ones(12), 1.0, random_state=0)
+    with pytest.raises(ValueError, match=r"9 or more rows' worth of sample_weight, but the fit held out only 1\.3"):
+        model.fit(X, y, np.r_[1000, np.ones(119)]).predict_interval(X)
 
 
 @pytest.mark.parametrize("weighted", [False, True])
