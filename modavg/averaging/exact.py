@@ -5,14 +5,15 @@ import numpy as np
 from modavg.averaging.folds import Folds
 from modavg.checks import Array
 from modavg.linalg.gram import CACHED_ENTRIES
+from modavg.linalg.spectrum import RANK_TOLERANCE
 
 
 def _some_folds(folds: Folds, some: slice, scale: Array, shares: Array) -> tuple[Array, Array, Array]:
     used = np.flatnonzero(scale.any(axis=0))
     scale, coefs = scale[:, used], np.zeros((len(scale), len(shares), scale.shape[1]))
     values, vectors = np.linalg.eigh(folds.grams(some, used) * scale[:, None] * scale[..., None])
-    # What lies below the least penalty may be rounding error, which is relative to the trace on all the rows.
-    real = values > shares[0] * np.vecdot(scale, scale)[:, None]
+    # Rounding is relative to the columns' norm on all the rows, which is 1.
+    real = values > RANK_TOLERANCE * np.vecdot(scale, scale)[:, None]
     values, moments = values * real, np.vecmat(folds.Xty[some, used] * scale, vectors) * real
     penalties = np.outer(np.where(real.any(axis=1), values.sum(axis=1), 1), shares)[..., None]
     inverse = 1 / (values[:, None] + penalties)

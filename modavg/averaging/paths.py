@@ -9,6 +9,7 @@ from modavg.averaging.basis import Basis
 from modavg.averaging.exact import exact_ridge
 from modavg.averaging.folds import Folds, product
 from modavg.checks import Array, Index
+from modavg.linalg.gram import MAX_CONDITION
 
 # Ridge penalties, relative to the sum of the eigenvalues: from least squares to less than one degree of freedom.
 PENALTIES = np.logspace(-14, 0, 29)
@@ -76,9 +77,11 @@ def _steps(basis: Basis, X: Array, scale: Array, rank: Array) -> Iterator[Array]
 
 
 def _patience(folds: Folds) -> float:
-    """How many steps take as long as exact fits, if the data is tall enough for those."""
-    p = folds.X.shape[-1]
-    return p / COLUMNS_PER_STEP if folds.worth.min() >= TALL * p else np.inf
+    """How many steps take as long as exact fits, if the data suits those."""
+    p, traces = folds.X.shape[-1], folds.squares.sum(axis=1)
+    # Beside one huge row, a Gram matrix keeps too few digits of the others. A fold that holds it out shows that.
+    even = traces.max() < MAX_CONDITION * traces.min()
+    return p / COLUMNS_PER_STEP if even and folds.worth.min() >= TALL * p else np.inf
 
 
 def _lanczos(
@@ -88,7 +91,7 @@ def _lanczos(
     basis, directions = Basis(folds), []
     # Turns a sum of squares on the held-out rows into one on the first fold's training rows.
     to_training = folds.training_squares(folds.y)[0] / (np.sum(folds.y[folds.test] ** 2) or 1)
-    least_error, keep, hopeful = np.inf, 0, False
+    least_error, keep, hopeful, patience = np.inf, 0, False, _patience(folds)
     for direction in _steps(basis, folds.quick_X[..., used], scale, rank):
         directions.append(direction)
         if (error := float(np.sum(basis.residual[folds.test] ** 2))) < PROGRESS * least_error:
@@ -97,7 +100,7 @@ def _lanczos(
         hopeful = to_beat == np.inf and to_gain > USED_UP * least_error * to_training
         winning = least_error <= PROGRESS * to_beat
         wanted = min(max(keep, 2 * basis.size * hopeful), MOST_STEPS)
-        if winning and wanted > _patience(folds):
+        if winning and wanted > patience:
             return None
         if (basis.size == TRIAL_STEPS and not winning) or (basis.size >= keep and not hopeful):
             break

@@ -110,6 +110,15 @@ def test_tall_data_gets_the_accuracy_of_least_squares(decay, noise, rng):
     assert ours < 1.01 * plain
 
 
+@pytest.mark.parametrize("seed", [1, 2])
+def test_one_huge_row_of_tall_data_does_not_blow_up_the_others(seed):
+    rng = np.random.default_rng(seed)
+    X, beta = rng.normal(size=(1300, 60)), rng.normal(size=60)
+    X[3] *= 1e8
+    y = X @ beta + 0.1 * rng.normal(size=1300)
+    assert np.mean((Average().fit(X[:300], y[:300]).predict(X[300:]) - y[300:]) ** 2) < 3 * y[300:].var()
+
+
 @pytest.mark.parametrize("cv", [40, LeaveOneOut(), RepeatedKFold(n_splits=4, n_repeats=6, random_state=0)])
 @pytest.mark.parametrize("p", [3, 50])
 def test_every_batch_of_many_splits_is_counted(cv, p):
