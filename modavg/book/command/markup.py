@@ -50,7 +50,7 @@ def plain(source: str, own: Path) -> str:
         if page == own:
             return f"[{text}](#{anchor or ''})"
         title = re.findall(r"^# (.*)", page.read_text("utf-8"), re.MULTILINE)[0]
-        return f"{text} *(in the book: {title})*"
+        return f"{text} *(in the book)*" if text == title else f"{text} *(in the book: {title})*"
 
     def admonition(match: re.Match[str]) -> str:
         title, options, body = match.groups()

@@ -16,6 +16,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 MAX_BYTES = 2**30
 HEADER_WITHIN = 30
 SEPARATORS = ",\t;| "
+NUL = "\0"  # No cell that is read from here has it.
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls"}
 # The separator is judged on two reads of whole lines, so that it sees a row below even the longest header.
 SAMPLE_CHARACTERS = 50_000
@@ -68,7 +69,7 @@ def _text(path: Path, lone_column: str) -> Source:
     with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
         _check_size(path, len(data := file.read(MAX_BYTES + 1)))
     text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
-    if "\0" in text:
+    if NUL in text:
         raise InputError(f"{path.name} is not text. Save it as CSV or .xlsx, under a name that ends that way.")
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
     sample = lines.readlines(SAMPLE_CHARACTERS) + lines.readlines(SAMPLE_CHARACTERS)
@@ -77,6 +78,10 @@ def _text(path: Path, lone_column: str) -> Source:
         separator = ";"  # Any comma or space is then part of a cell.
     lines.seek(0)
     return Source(_split(path, lines, separator), separator)
+
+
+def _as_text(value: object) -> str:
+    return str(value).removesuffix(".0") if type(value) is float else str(value).replace(NUL, "")
 
 
 def _workbook(path: Path) -> Source:
@@ -89,7 +94,7 @@ def _workbook(path: Path) -> Source:
     for (top, left), (bottom, right) in sheet.merged_cell_ranges:
         for row in rows[top + 1 : bottom + 1] if left == right < len(rows[0]) else []:
             row[left] = rows[top][left]
-    return Source(([str(v).removesuffix(".0") if type(v) is float else str(v) for v in row] for row in rows), "", name)
+    return Source((list(map(_as_text, row)) for row in rows), "", name)
 
 
 def read_source(path: Path, lone_column: str = "") -> Source:

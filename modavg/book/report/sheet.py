@@ -12,11 +12,8 @@ import numpy as np
 import polars as pl
 
 from modavg.book.report import cells
-from modavg.book.report.files import HEADER_WITHIN, InputError, read_source
+from modavg.book.report.files import HEADER_WITHIN, NUL, InputError, read_source
 from modavg.checks import Mask
-
-# A string for each cell would take many times the file's memory, so each row is one. No text file has this character.
-JOIN = "\0"
 
 
 def key(name: str) -> str:
@@ -65,10 +62,11 @@ class Sheet:
             path := Path(path).expanduser(), wanted[0] if mark is not None and len(wanted) == 1 else ""
         )
         self.file, self.notes = path.name, list[tuple[str, str]]()
-        lines = pl.Series(list(map(JOIN.join, source.rows)), dtype=pl.String)
-        filled = lines.str.contains(rf"[^\s{JOIN}]")
+        # A Python string for each cell would take many times the file's memory, so each row is one.
+        lines = pl.Series(list(map(NUL.join, source.rows)), dtype=pl.String)
+        filled = lines.str.contains(rf"[^\s{NUL}]")
         lines, self.rows = lines.filter(filled), np.flatnonzero(filled) + 1
-        start = self._read_header([line.split(JOIN) for line in lines[: 2 * HEADER_WITHIN]], set(map(key, wanted)))
+        start = self._read_header([line.split(NUL) for line in lines[: 2 * HEADER_WITHIN]], set(map(key, wanted)))
         self.rows = self.rows[start:]
         self._read_body(lines[start:])
         point, comma = (reading.reshape(len(self.rows), -1) for reading in cells.both_readings(self._text))
@@ -107,11 +105,11 @@ class Sheet:
 
     def _read_body(self, lines: pl.Series) -> None:
         """`widths` has the length of each row that does not fit the header, and 0 for the others."""
-        width, lengths = len(self.header), lines.str.count_matches(JOIN, literal=True).to_numpy().astype(int) + 1
+        width, lengths = len(self.header), lines.str.count_matches(NUL, literal=True).to_numpy().astype(int) + 1
         named = max(k + 1 for k, name in enumerate(self.header) if name)
         if (short := np.flatnonzero(lengths < width)).size:
-            lines = lines.scatter(short, [lines[k] + JOIN * (width - lengths[k]) for k in short.tolist()])
-        rows = lines.str.split(JOIN)
+            lines = lines.scatter(short, [lines[k] + NUL * (width - lengths[k]) for k in short.tolist()])
+        rows = lines.str.split(NUL)
         spills = rows.list.slice(width).list.join("").str.contains(r"\S").to_numpy()
         self.widths = np.where(spills | (lengths < named), lengths, 0)
         self._text = rows.list.head(width).explode().str.strip_chars()
@@ -159,7 +157,7 @@ class Sheet:
     def refuse_ragged(self) -> None:
         for row in np.flatnonzero(self.widths)[:1]:
             raise InputError(
-                f"Row {self.rows[row]} of {self.file} has {self.widths[row]} cells, but the header has "
+                f"Row {self.rows[row]} of {self.file} has {self.widths[row]} cell(s), but the header has "
                 f"{len(self.header)}. Mend or remove it."
             )
 

@@ -83,7 +83,9 @@ def _target(sheet: Sheet, name: str, trusted: Collection[int]) -> int:
     sheet.refuse_ragged()
     sheet.drop(np.isnan(_numbers(sheet, [k], trusted)[:, 0]), "the target is missing")
     if len(sheet.rows) < MIN_ROWS:
-        raise InputError(f"{sheet.file} has {len(sheet.rows)} rows with a target, but a test needs {MIN_ROWS} or more.")
+        raise InputError(
+            f"{sheet.file} has {len(sheet.rows)} row(s) with a target, but a test needs {MIN_ROWS} or more."
+        )
     if np.ptp(sheet.values[:, k]) == 0:
         raise InputError(f"{sheet.cell(0, k)}, and in all other rows. The target must vary; choose another.")
     return k
