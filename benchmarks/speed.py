@@ -18,7 +18,7 @@ import peers
 import scipy
 import sklearn
 from common import RESULTS, data_sets, save
-from problems import large_data
+from problems import large_data, sample
 from r_peers import run_in_r
 from sklearn.ensemble import BaggingRegressor
 from sklearn.linear_model import LinearRegression, Ridge, RidgeCV
@@ -126,6 +126,15 @@ def large():
         yield ours | {"peer": "cv.glmnet", "peer seconds": run_in_r("cv.glmnet", X, y, [[0]])[0]}
 
 
+def tall():
+    """The steps of a ridge path grow with the condition number."""
+    for n, p in [(500, 10), (2000, 30), (1000, 100), (3000, 300), (8000, 600), (50_000, 100)]:
+        for kind in ("normal", "badly conditioned"):
+            X, y = (values[:n] for values in sample(n, p, kind, p, 1e8)[:2])
+            ours, theirs = partial(fit, "modavg", X, y), partial(RidgeCV(PENALTIES).fit, X, y)
+            yield row(f"{kind}, {n, p}", ours, "RidgeCV", theirs)
+
+
 def _cost(name, n, p):
     X, y = large_data(n, p)
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
@@ -228,6 +237,7 @@ JOBS = {
     "self-tuned": self_tuned,
     "default": default,
     "large": large,
+    "tall": tall,
     "jackknife": jackknife,
     "simulation": simulation,
     "second core": second_core,
