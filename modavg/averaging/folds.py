@@ -10,7 +10,7 @@ import numpy as np
 
 from modavg.checks import Array, Index
 from modavg.linalg.design import Design
-from modavg.linalg.gram import block, explained, row_chunks
+from modavg.linalg.gram import explained, row_chunks
 from modavg.rows.splits import Splits
 
 # From this many entries on, X outgrows the cache. Its products then wait for memory, half as long in single precision.
@@ -67,22 +67,25 @@ class Folds:
     def _whole_gram(self) -> Array:
         return self.X.T @ self.X
 
-    def grams(self, some: slice, columns: Index) -> Array:
-        """Some folds' Gram matrices on their training rows, about their means."""
+    def grams(self, some: slice, columns: Index | slice = slice(None)) -> Array:
+        """Some folds' Gram matrices on their training rows, about their means. Each may be as large as X."""
         shared = self.X.ndim == 2
         counted = self.train[some] != shared  # From shared rows, it is quicker to take out those that do not train.
         rows = np.flatnonzero(counted.any(axis=0))
-        Z = (self.X if shared else self.X[some])[..., rows, :].take(columns, axis=-1) * counted[:, rows, None]
-        G = block(self._whole_gram, columns, columns) - Z.mT @ Z if shared else Z.mT @ Z
-        mean = np.sqrt(self._mass[some]) * self._x_mean[some, columns]
-        return G - mean[:, None] * mean[..., None]
+        Z = (self.X if shared else self.X[some])[..., rows, :][..., columns] * counted[:, rows, None]
+        mean = (np.sqrt(self._mass[some]) * self._x_mean[some, columns])[:, None]
+        if not shared:
+            return Z.mT @ Z - mean.mT * mean
+        unwanted = np.concatenate([Z, mean], axis=1)
+        G = unwanted.mT @ unwanted
+        return np.subtract(self._whole_gram[columns][:, columns], G, out=G)
 
     @cached_property
     def least_rss(self) -> float:
         """No fit has a smaller squared error on the first fold's training rows."""
-        if self.free_rows[0] < (p := self.X.shape[-1]):
+        if self.free_rows[0] < self.X.shape[-1]:
             return 0.0
-        return float(self.training_squares(self.y)[0]) - explained(self.grams(slice(1), np.arange(p))[0], self.Xty[0])
+        return float(self.training_squares(self.y)[0]) - explained(self.grams(slice(1))[0], self.Xty[0])
 
     def held_out(self, coefs: Array) -> Array:
         """The held-out residuals of each fold's rows of `coefs`: a row for each fit, fold after fold."""
