@@ -7,7 +7,7 @@ from sklearn.utils import gen_batches
 
 from modavg import checks
 from modavg.checks import Array, Index
-from modavg.linalg.design import Design
+from modavg.linalg.design import Design, effective_count
 from modavg.linalg.gram import CACHED_ENTRIES
 from modavg.rows.structure import Rows
 
@@ -92,11 +92,11 @@ class Intervals(NamedTuple):
         return np.maximum(self.extent.distances(X) / self.reach, 1).max(axis=1)
 
 
-def _effective_count(groups: Index, weight: Array) -> float:
-    """Kish's count, with each group at its mean weight. A few heavy rows decide a weighted quantile by themselves."""
+def _effective_groups(groups: Index, weight: Array) -> float:
+    """Each group has its mean weight. A few heavy rows decide a weighted quantile by themselves."""
     sizes = np.bincount(groups)
     means = np.bincount(groups, weight / weight.max())[sizes > 0] / sizes[sizes > 0]
-    return float(means.sum() ** 2 / (means @ means))
+    return effective_count(means)
 
 
 def calibrate(X: Array, design: Design, rows: Rows, coef: Array, held_out: HeldOut, error: float) -> Intervals:
@@ -108,7 +108,7 @@ def calibrate(X: Array, design: Design, rows: Rows, coef: Array, held_out: HeldO
     levels = np.cumsum(weight) / weight.sum()
     stored = (np.arange(len(sizes)) % -(-len(sizes) // STORED) == 0) | (np.arange(len(sizes)) >= len(sizes) - STORED)
 
-    count = _effective_count(rows.groups[held_out.rows], design.weight[held_out.rows])
+    count = _effective_groups(rows.groups[held_out.rows], design.weight[held_out.rows])
     extent = _extent(design, coef)
     reach = np.quantile(extent.distances(X[:: -(-len(X) // REFERENCE_ROWS)]), INSIDE, axis=0)
     unit = "groups" if rows.grouped else "rows"

@@ -39,14 +39,13 @@ class Basis:
         return np.einsum("fkk->fk", self.R) == 0
 
     def _grow(self) -> None:
-        known, (count, rows) = (self.Q, self.R, self.effects), self.residual.shape
+        Q, R, effects = self.Q, self.R, self.effects
+        count, rows = self.residual.shape
         room = 2 * max(self.size, 8)
-        self._Q, self._R, self._effects = (
-            np.empty((count, room, rows)),
-            np.zeros((count, room, room)),
-            np.empty((count, room)),
-        )
-        self.Q[:], self.R[:], self.effects[:] = known
+        self._Q = np.empty((count, room, rows))
+        self._R = np.zeros((count, room, room))
+        self._effects = np.empty((count, room))
+        self.Q[:], self.R[:], self.effects[:] = Q, R, effects
 
     def add(self, feature: Array) -> Array:
         """Return its part that is new, with the norm 1 on the training rows and 0 elsewhere.

@@ -1,6 +1,7 @@
 """Ridge fits from the eigenvectors of each fold's Gram matrix: for tall data, where steps would take longer."""
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from modavg.averaging.folds import Folds
 from modavg.checks import Array
@@ -26,9 +27,7 @@ def exact_ridge(folds: Folds, scale: Array, shares: Array) -> tuple[Array, Array
     """For each fold, and each penalty's share of the trace: the coefficients, degrees of freedom and training error."""
     scale, parts = scale * np.ones_like(folds.Xty), []
     # Small matrices are decomposed many at a time, to save calls; large ones singly, to save memory.
-    count = 1 + CACHED_ENTRIES // scale.shape[1] ** 2
-    for start in range(0, len(scale), count):
-        some = slice(start, start + count)
+    for some in gen_batches(len(scale), 1 + CACHED_ENTRIES // scale.shape[1] ** 2):
         parts.append(_some_folds(folds, some, scale[some], shares))
         folds.on_step()
     coefs, sizes, explained = map(np.concatenate, zip(*parts, strict=True))

@@ -88,10 +88,12 @@ def _lanczos(
     folds: Folds, used: Index | slice, scale: Array, rank: Array, to_beat: float
 ) -> tuple[Basis, list[Array]] | None:
     """The `_steps` that are worth keeping, and their coefficients. None if exact fits would be quicker."""
+    if (patience := _patience(folds)) <= 2 + SPARE_STEPS:  # Every path keeps that many steps.
+        return None
     basis, directions = Basis(folds), []
     # Turns a sum of squares on the held-out rows into one on the first fold's training rows.
     to_training = folds.training_squares(folds.y)[0] / (np.sum(folds.y[folds.test] ** 2) or 1)
-    least_error, keep, hopeful, patience = np.inf, 0, False, _patience(folds)
+    least_error, keep, hopeful = np.inf, 0, False
     for direction in _steps(basis, folds.quick_X[..., used], scale, rank):
         directions.append(direction)
         if (error := float(np.sum(basis.residual[folds.test] ** 2))) < PROGRESS * least_error:
@@ -130,7 +132,7 @@ def ridge_path(folds: Folds, scale: Array, to_beat: float = np.inf) -> Path:
     """
     used = _used(scale)
     rank = np.minimum(np.count_nonzero(scale, axis=1), folds.free_rows)
-    if _patience(folds) <= 2 + SPARE_STEPS or not (found := _lanczos(folds, used, scale[:, used], rank, to_beat)):
+    if (found := _lanczos(folds, used, scale[:, used], rank, to_beat)) is None:
         return _exact_path(folds, scale)
     basis, directions = found
     steps = np.sum(~basis.idle, axis=1)

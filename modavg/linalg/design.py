@@ -14,6 +14,11 @@ from modavg.linalg.gram import SharedGram, block, square_root
 _X, _CONSTANT, _Y = slice(-2), -2, -1
 
 
+def effective_count(weight: Array) -> float:
+    """How many equal weights would give means as precise, by Kish's formula."""
+    return float(weight.sum() ** 2 / (weight @ weight))
+
+
 class Centring:
     """Weighted centring on some rows, given the intercept's column there. Without an intercept it does nothing."""
 
@@ -68,8 +73,7 @@ class Design:
 
     @property
     def effective_rows(self) -> float:
-        """How many equally weighted rows would give means as precise."""
-        return float(self.weight.sum() ** 2 / (self.weight @ self.weight))
+        return effective_count(self.weight)
 
     @cached_property
     def unit_scale(self) -> Array:
